@@ -1,0 +1,188 @@
+package rowdata
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// Added is the FieldSource.From of a field that the old row lacks.
+const Added = -1
+
+// FieldSource says where one field of the new row gets its value.
+type FieldSource struct {
+	// From is the field's index in the old row, or Added.
+	From int
+	// Convert is nil when the value's bytes stay the same.
+	Convert *Conversion
+	// Default fills an added field. Nil is NULL.
+	Default any
+}
+
+// remap is a row conversion, compiled into a template and a list of slot moves.
+type remap struct {
+	oldFields int
+	// template is the new fixed part, with the null bits and in-slot defaults of added fields.
+	template []byte
+	// copies move slots that hold their own value.
+	copies []slotMove
+	// steps write the variable part, so they run in the new row's field order.
+	steps  []step
+	layout *NullLayout
+	// witnesses are the old fields whose NULLs show an inferred layout.
+	witnesses []int
+}
+
+// slotMove has the byte positions of a field's slot and null bit in the old and the new row.
+type slotMove struct {
+	fromSlot, toSlot int32
+	fromNull, toNull int32
+	fromMask, toMask byte
+}
+
+type stepKind uint8
+
+const (
+	moveBytes stepKind = iota // an unchanged string or nested value
+	moveCell
+	fillDefault
+	fillNull
+)
+
+type step struct {
+	slotMove
+	kind     stepKind
+	from     int
+	cell     cell
+	target   storage
+	constant []byte
+	slot     uint64 // of the constant, with offset 0
+}
+
+// ConvertRow compiles the rewrite of a row, given one source for each field of the new one. The row
+// kind is kept. The result is nil when no byte can change.
+func ConvertRow(from, to *Type, sources []FieldSource, layout *NullLayout) (*Conversion, error) {
+	hasTwoNulls := slices.ContainsFunc(to.Fields, func(f Field) bool { return f.Type.HasTwoNulls() })
+	if isIdentity(from, sources) && (layout == nil || !hasTwoNulls) {
+		return nil, nil
+	}
+	r := &remap{oldFields: len(from.Fields), template: make([]byte, rowFixedSize(len(to.Fields))), layout: layout}
+	for i, source := range sources {
+		s := step{slotMove: locate(source.From, len(from.Fields), i, len(to.Fields)), from: source.From, target: to.Fields[i].Type.storage()}
+		if source.From == Added {
+			if err := r.addFill(s, to.Fields[i].Type, source.Default); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		s.kind, s.cell = moveCell, cell{from.Fields[source.From].Type.storage(), source.Convert}
+		if source.Convert == nil && s.target == inSlot {
+			r.copies = append(r.copies, s.slotMove)
+			continue
+		}
+		if source.Convert == nil && (s.target == shortOrRef || s.target == byRef) {
+			s.kind = moveBytes
+		}
+		r.steps = append(r.steps, s)
+	}
+	for i, field := range from.Fields {
+		if layout != nil && layout.inferred && field.Type.HasTwoNulls() {
+			r.witnesses = append(r.witnesses, i)
+		}
+	}
+	return &Conversion{nested: r.append}, nil
+}
+
+func isIdentity(from *Type, sources []FieldSource) bool {
+	for i, source := range sources {
+		if source.From != i || source.Convert != nil {
+			return false
+		}
+	}
+	return len(sources) == len(from.Fields)
+}
+
+func locate(from, fromFields, to, toFields int) slotMove {
+	from = max(from, 0)
+	return slotMove{
+		fromSlot: int32(rowHeaderSize(fromFields) + from*slotSize), fromNull: int32(1 + from/8), fromMask: 1 << (from % 8),
+		toSlot: int32(rowHeaderSize(toFields) + to*slotSize), toNull: int32(1 + to/8), toMask: 1 << (to % 8),
+	}
+}
+
+func (r *remap) addFill(s step, t *Type, value any) (err error) {
+	if value == nil {
+		r.template[s.toNull] |= s.toMask
+		if s.kind = fillNull; t.HasTwoNulls() && r.layout != nil {
+			r.steps = append(r.steps, s)
+		}
+		return nil
+	}
+	if s.constant, s.slot, err = encodeValue(nil, 0, t, value); err != nil {
+		return err
+	}
+	if s.kind = fillDefault; len(s.constant) > 0 || s.target == byRef {
+		r.steps = append(r.steps, s)
+	} else {
+		putSlot(r.template[s.toSlot:], slotSize, s.slot)
+	}
+	return nil
+}
+
+func (r *remap) append(out, data []byte) ([]byte, error) {
+	var src container
+	if err := src.openRow(data, r.oldFields); err != nil {
+		return nil, err
+	}
+	for _, i := range r.witnesses {
+		if src.isNull(i) {
+			if err := r.layout.observe(src.slot(i)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	base := len(out)
+	out = append(out, r.template...)
+	row := out[base:]
+	row[0] = data[0]
+	for i := range r.copies {
+		m := &r.copies[i]
+		if data[m.fromNull]&m.fromMask != 0 {
+			row[m.toNull] |= m.toMask
+		} else {
+			binary.LittleEndian.PutUint64(row[m.toSlot:], binary.LittleEndian.Uint64(data[m.fromSlot:]))
+		}
+	}
+	for i := range r.steps {
+		s := &r.steps[i]
+		var slot uint64
+		switch {
+		case s.kind == fillDefault:
+			slot = s.slot + ref(0, len(out)-base)
+			out = append(out, s.constant...)
+		case s.kind == fillNull:
+			out, slot = appendNull(out, base, s.target, r.layout.styleFor(0))
+		case data[s.fromNull]&s.fromMask != 0:
+			out[base+int(s.toNull)] |= s.toMask
+			if s.target.reservedSize() > 0 {
+				out, slot = appendNull(out, base, s.target, r.layout.styleFor(src.slot(s.from)))
+			}
+		case s.kind == moveBytes:
+			slot = binary.LittleEndian.Uint64(data[s.fromSlot:])
+			if s.target == shortOrRef && slot>>59 == inlineMark>>59 {
+				break
+			}
+			value, ok := src.claim(slot, int(uint32(slot)))
+			if !ok {
+				return nil, src.badSlot(s.from)
+			}
+			out, slot = appendVariable(out, base, value)
+		default:
+			var err error
+			if out, slot, err = s.cell.move(out, base, &src, s.from); err != nil {
+				return nil, err
+			}
+		}
+		binary.LittleEndian.PutUint64(out[base+int(s.toSlot):], slot)
+	}
+	return out, nil
+}
