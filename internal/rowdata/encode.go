@@ -44,7 +44,7 @@ func mismatch(t *Type, value any) error { return fmt.Errorf("%v is not a value o
 
 func encodeRow(out []byte, t *Type, row RowValue, style NullStyle) ([]byte, error) {
 	base, header := len(out), rowHeaderSize(len(t.Fields))
-	out = append(out, make([]byte, rowFixedSize(len(t.Fields)))...)
+	out = append(out, make([]byte, FixedSize(len(t.Fields)))...)
 	out[base] = byte(row.Kind)
 	for i, value := range row.Fields {
 		var slot uint64

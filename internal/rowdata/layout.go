@@ -108,8 +108,10 @@ func (t *Type) Entry() (key, value *Type) {
 	return t.Key, t.Element
 }
 
+// FixedSize is the size of a row without its variable part.
+func FixedSize(fields int) int { return rowHeaderSize(fields) + fields*slotSize }
+
 func rowHeaderSize(fields int) int { return (fields + 71) / 64 * 8 }
-func rowFixedSize(fields int) int  { return rowHeaderSize(fields) + fields*slotSize }
 func arrayHeaderSize(n int) int    { return 4 + (n+31)/32*4 }
 func padded(n int) int             { return (n + 7) &^ 7 }
 
@@ -135,7 +137,7 @@ type container struct {
 
 // openRow fills c in place: returning a container by value shows in profiles.
 func (c *container) openRow(data []byte, fields int) error {
-	header, fixed := rowHeaderSize(fields), rowFixedSize(fields)
+	header, fixed := rowHeaderSize(fields), FixedSize(fields)
 	if len(data) < fixed {
 		return malformed("a row of %d fields has %d bytes, and needs %d", fields, len(data), fixed)
 	}

@@ -65,7 +65,7 @@ func ConvertRow(from, to *Type, sources []FieldSource, layout *NullLayout) (*Con
 	if isIdentity(from, sources) && (layout == nil || !hasTwoNulls) {
 		return nil, nil
 	}
-	r := &remap{oldFields: len(from.Fields), template: make([]byte, rowFixedSize(len(to.Fields))), layout: layout}
+	r := &remap{oldFields: len(from.Fields), template: make([]byte, FixedSize(len(to.Fields))), layout: layout}
 	for i, source := range sources {
 		s := step{slotMove: locate(source.From, len(from.Fields), i, len(to.Fields)), from: source.From, target: to.Fields[i].Type.storage()}
 		if source.From == Added {

@@ -1,0 +1,111 @@
+package snapshot
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"statemig/internal/rowdata"
+)
+
+// String prints the tree so that Parse reads it back.
+func (n *Node) String() string {
+	if printArguments := n.codec().print; printArguments != nil {
+		return string(n.Kind) + printArguments(n)
+	}
+	return string(n.Kind)
+}
+
+// Parse reads a serializer tree, such as Map<Long, List<ROW<id BIGINT>>>. A failure is a
+// *rowdata.SyntaxError.
+func Parse(text string) (*Node, error) {
+	s := rowdata.NewScanner(text)
+	n := parseNode(s)
+	if err := s.Finish(); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+var (
+	synonyms = map[string]string{"int": "integer", "character": "char"}
+	sqlHints = map[string]string{
+		"bigint": "Long", "smallint": "Short", "tinyint": "Byte", "varchar": "String or StringData",
+		"decimal": "DecimalData or BigDecimal", "timestamp": "TimestampData", "bytes": "ByteArray",
+	}
+)
+
+func parseNode(s *rowdata.Scanner) *Node {
+	defer s.Enter()()
+	token := s.Take(rowdata.WordToken, "a serializer, such as ROW, List, Map or Long")
+	word := strings.ToLower(token.Text)
+	if synonym, ok := synonyms[word]; ok {
+		word = synonym
+	}
+	c, known := codecsByWord[word]
+	switch {
+	case !known && sqlHints[word] != "":
+		s.Failf(token, "%s is a SQL type; outside a ROW write the serializer: %s", token.Text, sqlHints[word])
+	case !known:
+		s.Failf(token, "%s is not a serializer; `statemig inspect` prints each state's type as it is written here", token.Text)
+	}
+	if s.Err() != nil {
+		return &Node{Kind: Custom}
+	}
+	n := &Node{Kind: c.kind}
+	if c.parse != nil {
+		c.parse(s, n)
+	}
+	return n
+}
+
+type presence uint8
+
+const (
+	absent presence = iota
+	optional
+	required
+)
+
+// anyCount is the number of children of a tuple or a row.
+const anyCount = -1
+
+// arguments is the usual syntax after a word: <'class', number, children…>, each part where it applies.
+type arguments struct {
+	class, number presence
+	children      int
+}
+
+func (a arguments) print(n *Node) string {
+	var parts []string
+	if a.class == required || n.ClassName != "" {
+		parts = append(parts, rowdata.QuoteString(n.ClassName))
+	}
+	if a.number == required || n.Number != 0 {
+		parts = append(parts, strconv.Itoa(n.Number))
+	}
+	for _, child := range n.Children {
+		parts = append(parts, child.String())
+	}
+	return "<" + strings.Join(parts, ", ") + ">"
+}
+
+func (a arguments) parse(s *rowdata.Scanner, n *Node) {
+	start := s.Peek()
+	s.Expect("<")
+	if a.class == required || a.class == optional && s.Peek().Kind == rowdata.StringToken {
+		n.ClassName = s.Take(rowdata.StringToken, "a class name in single quotes").Text
+		s.Accept(",")
+	}
+	if a.number == required || a.number == optional && s.Peek().Kind == rowdata.NumberToken {
+		n.Number = s.Int("the number", 0, math.MaxInt32)
+		s.Accept(",")
+	}
+	for more := s.Peek().Text != ">"; more && s.Err() == nil; more = s.Accept(",") {
+		n.Children = append(n.Children, parseNode(s))
+	}
+	s.Expect(">")
+	if a.children != anyCount && len(n.Children) != a.children {
+		s.Failf(start, "%s takes %d serializers, not %d", n.Kind, a.children, len(n.Children))
+	}
+}

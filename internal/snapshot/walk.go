@@ -1,0 +1,126 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+
+	"statemig/internal/javaio"
+	"statemig/internal/rowdata"
+)
+
+// Variable is the Size of values whose length varies.
+const Variable = -1
+
+// ErrOpaque means that only the serializer's own class can read a value.
+var ErrOpaque = errors.New("only the serializer itself can read this value")
+
+// Cursor reads values. While rewriting, it also builds their new bytes in Out: whatever a walker
+// merely steps over is copied.
+type Cursor struct {
+	javaio.Decoder
+	Out []byte
+	// copied is the offset up to which the input has been copied or replaced.
+	copied int64
+	keys   []map[string]bool
+}
+
+// Walker consumes exactly one value. It allocates nothing, and reports failure through the cursor.
+type Walker func(c *Cursor)
+
+// Start points the cursor at data, with rewritten bytes to be appended to out.
+func (c *Cursor) Start(data, out []byte) {
+	c.Reset(data, 0)
+	c.Out, c.copied, c.keys = out, 0, c.keys[:0]
+}
+
+// Flush copies what was stepped over to Out, and returns Out.
+func (c *Cursor) Flush() []byte {
+	c.Out = append(c.Out, c.Since(c.copied)...)
+	c.copied = c.Offset()
+	return c.Out
+}
+
+// Drop leaves what was read since the last Flush out of Out.
+func (c *Cursor) Drop() { c.copied = c.Offset() }
+
+// Size is the length of every value, or Variable. It follows TypeSerializer.getLength.
+func (n *Node) Size() int {
+	if size := n.codec().size; size != nil {
+		return size(n)
+	}
+	return Variable
+}
+
+// Skipper returns a walker that finds the end of a value as cheaply as it can.
+func (n *Node) Skipper() Walker { return n.walker(false) }
+
+// Checker returns a walker that also looks inside binary rows.
+func (n *Node) Checker() Walker { return n.walker(true) }
+
+func (n *Node) walker(check bool) Walker {
+	if check && n.Type != nil {
+		if checkBinary := rowdata.NewChecker(n.Type); checkBinary != nil {
+			return func(c *Cursor) {
+				if data := c.Blob(); c.Err() == nil {
+					c.failInValue(checkBinary(data))
+				}
+			}
+		}
+	}
+	children := make([]Walker, len(n.Children))
+	for i, child := range n.Children {
+		children[i] = child.walker(check)
+	}
+	return n.frame(children)
+}
+
+func (n *Node) frame(children []Walker) Walker {
+	if frame := n.codec().frame; frame != nil {
+		return frame(n, children)
+	}
+	return func(c *Cursor) { c.SetErr(ErrOpaque) }
+}
+
+// Walkable reports whether the end of every value can be found without the serializer's class.
+func (n *Node) Walkable() bool {
+	return !n.Contains(func(node *Node) bool { return node.codec().frame == nil })
+}
+
+func (c *Cursor) failInValue(err error) {
+	if errors.Is(err, rowdata.ErrMalformed) {
+		err = fmt.Errorf("%w: %w", javaio.ErrCorrupt, err)
+	}
+	if err != nil {
+		c.SetErr(err)
+	}
+}
+
+func skipBlob(c *Cursor) { c.Blob() }
+
+func skipBytes(n int) Walker { return func(c *Cursor) { c.Bytes(n) } }
+
+func inSequence(walkers ...Walker) Walker {
+	return func(c *Cursor) {
+		for _, walk := range walkers {
+			walk(c)
+		}
+	}
+}
+
+// counted walks an i32 count and that many items.
+func counted(item Walker) Walker {
+	return func(c *Cursor) {
+		for n := c.Count(1); n > 0 && c.Err() == nil; n-- {
+			item(c)
+		}
+	}
+}
+
+// unlessNull walks a null flag and, when it is clear, the value.
+func unlessNull(value Walker) Walker {
+	return func(c *Cursor) {
+		if !c.Bool() {
+			value(c)
+		}
+	}
+}
