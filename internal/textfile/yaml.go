@@ -1,0 +1,190 @@
+package textfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits of ParseYAML. JSON may be as large as MaxSize.
+const (
+	MaxYAMLSize = 4 << 20
+	MaxDepth    = 1000
+	MaxNodes    = 1_000_000 // counted with aliases expanded
+)
+
+var (
+	yamlErrorPattern = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+	jsonStart        = regexp.MustCompile(`^\s*\{\s*"`)
+	tabIndent        = regexp.MustCompile(`(?m)^[ -]*\t[ \t]*[^\s#]`)
+	oddSpaceIndent   = regexp.MustCompile(`(?m)^[ \t-]*[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
+)
+
+// ParseYAML decodes and parses one YAML or JSON document and returns its root
+// value, which is a !!null scalar for an empty file. Aliases and merge keys are
+// resolved, so the tree has only mappings, sequences and scalars, and a
+// mapping's keys are distinct scalars. Every failure is an *Error.
+func ParseYAML(name string, data []byte) (*yaml.Node, error) {
+	root, err := parseDocument(data)
+	if err == nil {
+		root, err = new(resolver).resolve(root, 0)
+	}
+	return root, InFile(name, err)
+}
+
+func parseDocument(data []byte) (*yaml.Node, error) {
+	text, err := Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	// The YAML parser refuses some valid JSON: tabs, and escaped surrogate pairs.
+	if json.Valid(text) {
+		return parseJSON(text)
+	}
+	root, err := parseYAMLText(text)
+	if err != nil && jsonStart.Match(text) {
+		return nil, jsonSyntaxError(text)
+	}
+	return root, err
+}
+
+func parseYAMLText(text []byte) (*yaml.Node, error) {
+	if len(text) > MaxYAMLSize {
+		return nil, &Error{Message: fmt.Sprintf("the file is larger than the limit of %d MiB for YAML", MaxYAMLSize>>20)}
+	}
+	if at := oddSpaceIndent.FindIndex(text); at != nil {
+		return nil, &Error{Line: lineAt(text, at[0]), Message: "this line is indented with a no-break or other special space; use plain spaces"}
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var root *yaml.Node
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, yamlSyntaxError(text, err)
+		}
+		if len(document.Content) == 0 || IsNull(document.Content[0]) {
+			continue // a stray "---"
+		}
+		if root != nil {
+			return nil, Errorf("", &document, "a second document starts here; the file must hold only one")
+		}
+		root = document.Content[0]
+	}
+	if root == nil {
+		root = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1, Column: 1}
+	}
+	return root, nil
+}
+
+// IsNull tells whether a node is null or was left empty.
+func IsNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
+
+func yamlSyntaxError(text []byte, err error) error {
+	fault := &Error{Message: "not valid YAML: " + err.Error()}
+	if m := yamlErrorPattern.FindStringSubmatch(err.Error()); m != nil {
+		fault.Line, _ = strconv.Atoi(m[1])
+		fault.Message = "not valid YAML: " + m[2]
+	}
+	if strings.Contains(fault.Message, "mapping values are not allowed") {
+		fault.Message += `; check the indentation, and quote any text that holds ": "`
+	}
+	// The parser's own words for a tab seldom mention it.
+	if at := tabIndent.FindIndex(text); at != nil {
+		if line := lineAt(text, at[0]); line <= fault.Line+1 || strings.Contains(fault.Message, "tab") {
+			return &Error{Line: line, Message: "this line is indented with a tab, which YAML does not allow; use spaces"}
+		}
+	}
+	return fault
+}
+
+func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte{'\n'}) }
+
+// resolver copies a tree, expanding aliases within the limits.
+type resolver struct{ nodes, size int }
+
+func (r *resolver) resolve(n *yaml.Node, depth int) (*yaml.Node, error) {
+	r.nodes, r.size = r.nodes+1, r.size+len(n.Value)
+	if r.size > MaxSize {
+		return nil, Errorf("", n, "aliases expand to more than %d MiB of text", MaxSize>>20)
+	}
+	if err := checkLimits(n, r.nodes, depth); err != nil {
+		return nil, err
+	}
+	if n.Kind == yaml.AliasNode {
+		return r.resolve(n.Alias, depth+1)
+	}
+	if n.Kind == yaml.ScalarNode {
+		return n, nil
+	}
+	resolved := *n
+	resolved.Content = make([]*yaml.Node, len(n.Content))
+	for i, child := range n.Content {
+		var err error
+		if resolved.Content[i], err = r.resolve(child, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	if n.Kind == yaml.MappingNode {
+		if err := mergeKeys(&resolved); err != nil {
+			return nil, err
+		}
+	}
+	return &resolved, nil
+}
+
+func checkLimits(at *yaml.Node, nodes, depth int) error {
+	if depth > MaxDepth {
+		return Errorf("", at, "values are nested more than %d deep, or an alias refers to itself", MaxDepth)
+	}
+	if nodes > MaxNodes {
+		return Errorf("", at, "the file has more than %d values, counting each use of an alias", MaxNodes)
+	}
+	return nil
+}
+
+// mergeKeys refuses repeated keys, and replaces "<<" by the pairs it brings in.
+func mergeKeys(mapping *yaml.Node) error {
+	var pairs, sources []*yaml.Node
+	seen := make(map[string]*yaml.Node)
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key, value := mapping.Content[i], mapping.Content[i+1]
+		if key.Kind != yaml.ScalarNode {
+			return Errorf("", key, "a key must be plain text; quote it")
+		}
+		if first := seen[key.Value]; first != nil {
+			return Errorf("", key, "the key %q is given twice; the first is on line %d", key.Value, first.Line)
+		}
+		seen[key.Value] = key
+		switch {
+		case key.Tag != "!!merge":
+			pairs = append(pairs, key, value)
+		case value.Kind == yaml.SequenceNode:
+			sources = value.Content
+		default:
+			sources = []*yaml.Node{value}
+		}
+	}
+	for _, source := range sources {
+		if source.Kind != yaml.MappingNode {
+			return Errorf("", source, "only mappings can be merged with <<")
+		}
+		for i := 0; i < len(source.Content); i += 2 {
+			if key := source.Content[i]; seen[key.Value] == nil {
+				seen[key.Value] = key
+				pairs = append(pairs, key, source.Content[i+1])
+			}
+		}
+	}
+	mapping.Content = pairs
+	return nil
+}
