@@ -1,0 +1,48 @@
+# docs/development.md describes these targets. The files in make/ add more.
+
+export CGO_ENABLED := 0
+
+# Go build tags for build and test; nocloud leaves out the object stores.
+TAGS ?=
+GOLANGCI_LINT ?= golangci-lint
+FLINK ?= 1.20 2.3
+# A regular expression that picks interop test classes by name.
+TESTS ?=
+FIXTURES ?= interop/target/fixtures
+BENCH_FLAGS ?=
+
+INTEROP_TARGETS := $(addprefix interop-,$(FLINK))
+# Every tag that switches a file on, so that the linters see those files too.
+OPT_IN_TAGS = $(shell grep -rh --include='*.go' '^//go:build ' . | grep -oE '[ (][a-z][a-z0-9_]*' | tr -d ' (' | sort -u | \
+	grep -vxE 'nocloud|ignore|race|cgo|unix|linux|darwin|windows|[a-z]*bsd' | paste -sd, -)
+
+.PHONY: build test lint interop $(INTEROP_TARGETS) fixtures bench clean
+
+build:
+	go build -tags '$(TAGS)' -o bin/statemig ./cmd/statemig
+
+test:
+	go test -tags '$(TAGS)' ./...
+
+lint:
+	go vet -tags '$(OPT_IN_TAGS)' ./...
+	go vet -tags nocloud ./...
+	$(GOLANGCI_LINT) run --build-tags '$(OPT_IN_TAGS)' ./...
+
+interop: $(INTEROP_TARGETS)
+
+$(INTEROP_TARGETS): interop-%: build
+	STATEMIG_BIN='$(CURDIR)/bin/statemig' interop/run $* test '$(TESTS)'
+
+fixtures:
+	for line in $(FLINK); do \
+		rm -rf '$(FIXTURES)'/$$line && interop/run $$line datastream.WriteFixtures '$(FIXTURES)'/$$line || exit; \
+	done
+
+bench: build
+	go run ./bench $(BENCH_FLAGS)
+
+clean:
+	rm -rf bin dist interop/target
+
+-include make/*.mk
