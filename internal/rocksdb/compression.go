@@ -41,7 +41,8 @@ var (
 // decompress reuses dst. Every method starts with the plain length, as a varint.
 func decompress(method byte, src, dst []byte) ([]byte, error) {
 	length, n := binary.Uvarint(src)
-	if n <= 0 || length > math.MaxInt32 {
+	// No block is empty, and the LZ4 decoder faults on an empty buffer.
+	if n <= 0 || length == 0 || length > math.MaxInt32 {
 		return nil, errPlainLength
 	}
 	size, body := int(length), src[n:]
