@@ -1,0 +1,252 @@
+// Package savepoint is the model that every container shares: a catalog of operators and states, the
+// parts that hold their data, and the contracts for reading and writing them.
+package savepoint
+
+import (
+	"slices"
+
+	"statemig/internal/metadata"
+	"statemig/internal/snapshot"
+)
+
+// Container is how a savepoint is stored.
+type Container string
+
+// The containers.
+const (
+	Flink  Container = "flink"
+	Pebble Container = "pebble"
+)
+
+// Catalog is all that a savepoint's headers say.
+type Catalog struct {
+	Location  string
+	Container Container
+	// Metadata is nil in a catalog that a schema file or a plan implies, which has no data.
+	Metadata   *metadata.File
+	Operators  []*Operator
+	Generation Generation
+	// Movable is false when some files are recorded by absolute path.
+	Movable bool
+	// Missing lists the files that are recorded but not there.
+	Missing []string
+}
+
+// Operator is one operator and its states.
+type Operator struct {
+	ID metadata.OperatorID
+	// UID and Name are empty before Flink 2.0, unless a schema has supplied the uid.
+	UID, Name                   string
+	Parallelism, MaxParallelism int
+	// Size counts all its stored bytes, headers and coordinator state included.
+	Size int64
+	// Stored is nil in a catalog with no data.
+	Stored *metadata.Operator
+	// States has each name once for keyed state, once for operator lists and once for broadcast state.
+	States []*State
+	Parts  []*Part
+}
+
+// Label is the uid where known, else the id.
+func (op *Operator) Label() string {
+	if op.UID != "" {
+		return op.UID
+	}
+	return op.ID.String()
+}
+
+// State returns the first state of that name, or nil.
+func (op *Operator) State(name string) *State {
+	if i := slices.IndexFunc(op.States, func(s *State) bool { return s.Name == name }); i >= 0 {
+		return op.States[i]
+	}
+	return nil
+}
+
+func (op *Operator) anySubtask(match func(*metadata.Subtask) bool) bool {
+	return op.Stored != nil && slices.ContainsFunc(op.Stored.Subtasks, match)
+}
+
+// HasChannelState reports whether it holds in-flight records of an unaligned checkpoint.
+func (op *Operator) HasChannelState() bool {
+	return op.anySubtask(func(s *metadata.Subtask) bool { return len(s.Inputs)+len(s.Outputs) > 0 })
+}
+
+// HasRawKeyedState reports whether it holds keyed bytes outside any named state, such as the heap
+// timers of a RocksDB checkpoint.
+func (op *Operator) HasRawKeyedState() bool {
+	return op.anySubtask(func(s *metadata.Subtask) bool { return s.RawKeyed != nil })
+}
+
+// HasState reports whether Flink needs an owner for this operator at a restore. That is so for any
+// handle at all, even one with no entries.
+func (op *Operator) HasState() bool { return op.Size > 0 || len(op.States) > 0 }
+
+// Empty reports whether the headers show that the operator holds no data.
+func (op *Operator) Empty() bool {
+	if op.Stored == nil {
+		return len(op.States) == 0
+	}
+	hasRaw := op.anySubtask(func(s *metadata.Subtask) bool { return s.RawOperator != nil || s.RawKeyed != nil })
+	hasCoordinator := op.Stored.Coordinator != nil && op.Stored.Coordinator.Size > 0
+	return !hasRaw && !hasCoordinator && !op.HasChannelState() &&
+		!slices.ContainsFunc(op.Parts, func(p *Part) bool { return !p.empty })
+}
+
+// Operator returns the operator with that id, or nil.
+func (c *Catalog) Operator(id metadata.OperatorID) *Operator {
+	if i := slices.IndexFunc(c.Operators, func(op *Operator) bool { return op.ID == id }); i >= 0 {
+		return c.Operators[i]
+	}
+	return nil
+}
+
+// Find returns the operators that a user's reference can mean: the one with that uid or id, or else
+// all with that name. A uid that the savepoint does not store is remembered for reports.
+func (c *Catalog) Find(reference string) []*Operator {
+	if op := c.Operator(metadata.IDFromUID(reference)); op != nil {
+		op.UID = reference
+		return []*Operator{op}
+	}
+	id, isID := metadata.ParseID(reference)
+	var found []*Operator
+	for _, op := range c.Operators {
+		if isID && op.ID == id || op.UID == reference && reference != "" {
+			return []*Operator{op}
+		}
+		if op.Name == reference && reference != "" {
+			found = append(found, op)
+		}
+	}
+	return found
+}
+
+// Parts lists the parts of all operators.
+func (c *Catalog) Parts() []*Part {
+	var parts []*Part
+	for _, op := range c.Operators {
+		parts = append(parts, op.Parts...)
+	}
+	return parts
+}
+
+// Kind is what sort of state it is.
+type Kind string
+
+// The kinds of state.
+const (
+	Value        Kind = "value"
+	List         Kind = "list"
+	Map          Kind = "map"
+	Reducing     Kind = "reducing"
+	Aggregating  Kind = "aggregating"
+	Timer        Kind = "timer"
+	OperatorList Kind = "operator-list"
+	UnionList    Kind = "union-list"
+	Broadcast    Kind = "broadcast"
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{Value, List, Map, Reducing, Aggregating, Timer, OperatorList, UnionList, Broadcast}
+
+// Keyed reports whether entries belong to keys.
+func (k Kind) Keyed() bool { return k != OperatorList && k != UnionList && k != Broadcast }
+
+// IsList reports whether the state's serializer is a List.
+func (k Kind) IsList() bool { return k == List || k == OperatorList || k == UnionList }
+
+// IsMap reports whether the state's serializer is a Map.
+func (k Kind) IsMap() bool { return k == Map || k == Broadcast }
+
+// Scope is equal for kinds whose states cannot share a name within an operator.
+func (k Kind) Scope() Kind {
+	switch {
+	case k.Keyed():
+		return Value
+	case k == UnionList:
+		return OperatorList
+	}
+	return k
+}
+
+// State is one named state of an operator.
+type State struct {
+	Name string
+	Kind Kind
+	// Key and Namespace are nil for operator state. A timer has both.
+	Key, Namespace *snapshot.Node
+	// Type is the whole serializer without its TTL wrapper: a List for every kind of list, and a Map
+	// for map and broadcast state. Rows have the names that the snapshot or the journal holds.
+	// It is one Custom node when any snapshot of the state could not be read.
+	Type *snapshot.Node
+	TTL  bool
+	// Async marks state of Flink 2's asynchronous API.
+	Async bool
+	// Variants are the same state as other subtasks stored it, where their snapshots differ.
+	Variants []*State
+
+	// info is how a header holds it.
+	info *stateInfo
+}
+
+// All returns the state and its variants.
+func (s *State) All() []*State { return append([]*State{s}, s.Variants...) }
+
+// Readable reports whether statemig could read all the state's snapshots.
+func (s *State) Readable() bool { return s.Type.Kind != snapshot.Custom }
+
+// Item is the serializer of one value, list element or map value, without TTL.
+func (s *State) Item() *snapshot.Node {
+	if s.Readable() && (s.Kind.IsList() || s.Kind.IsMap()) {
+		return s.Type.Children[len(s.Type.Children)-1]
+	}
+	return s.Type
+}
+
+// StoredItem is Item as entries hold it: inside the TTL wrapper if there is one.
+func (s *State) StoredItem() *snapshot.Node {
+	if s.TTL {
+		return snapshot.NewTTL(s.Item())
+	}
+	return s.Item()
+}
+
+// MapKey is the serializer of a map or broadcast state's keys, or nil.
+func (s *State) MapKey() *snapshot.Node {
+	if s.Readable() && s.Kind.IsMap() {
+		return s.Type.Children[0]
+	}
+	return nil
+}
+
+// Format is how a part's data is laid out.
+type Format string
+
+// The formats of parts.
+const (
+	Canonical      Format = "canonical"
+	Heap           Format = "heap"
+	RocksDB        Format = "rocksdb"
+	Changelog      Format = "changelog"
+	OperatorStream Format = "operator"
+)
+
+// Part is one subtask's keyed state, or its operator state: the unit that is read and written.
+type Part struct {
+	// Index is its position in Catalog.Parts.
+	Index    int
+	Operator *Operator
+	Subtask  *metadata.Subtask
+	Format   Format
+	// Header may be shared with other parts. Its States are the operator's states or their variants.
+	Header *Header
+	// Groups is the key groups of a keyed part.
+	Groups metadata.KeyGroups
+	// Size is in stored bytes.
+	Size int64
+
+	empty bool
+}
+
+// Keyed reports whether the part holds keyed state.
+func (p *Part) Keyed() bool { return p.Format != OperatorStream }
