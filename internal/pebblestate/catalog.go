@@ -12,6 +12,8 @@ import (
 type head struct {
 	// Commit counts the changes to the store, rollbacks and prunes included.
 	Commit uint32 `json:"commit"`
+	// RolledBack says that this change was a rollback.
+	RolledBack bool `json:"rolled_back,omitempty"`
 	// Catalogs holds the generations that are kept, the current one last.
 	Catalogs []table `json:"catalogs"`
 }

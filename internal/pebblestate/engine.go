@@ -17,7 +17,8 @@ import (
 // engine is an open Pebble database whose failures are all ordinary errors.
 type engine struct {
 	folder
-	db *pebble.DB
+	db   *pebble.DB
+	mode openMode
 	// halted is cancelled, with the cause, once Pebble has given up. It is not called again.
 	halted context.Context
 	halt   context.CancelCauseFunc
@@ -32,7 +33,7 @@ const (
 )
 
 func openEngine(f folder, mode openMode) (*engine, error) {
-	e := &engine{folder: f}
+	e := &engine{folder: f, mode: mode}
 	e.halted, e.halt = context.WithCancelCause(context.Background())
 	options := &pebble.Options{
 		FS:               pebbleFS{f.fs, f},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -39,8 +40,8 @@ type folder struct {
 }
 
 // Detect reports whether dir is a Pebble-backed savepoint, finished or not. It neither opens nor locks it.
-func Detect(fs vfs.FS, dir string) bool {
-	info, err := fs.Stat(fs.PathJoin(dir, LabelName))
+func Detect(fsys vfs.FS, dir string) bool {
+	info, err := fsys.Stat(fsys.PathJoin(dir, LabelName))
 	return err == nil && !info.IsDir()
 }
 
@@ -128,21 +129,23 @@ func (f folder) remove(match func(name string) bool) error {
 
 func isStaged(name string) bool { return strings.HasPrefix(name, stagedPrefix) }
 
-// dataSize adds up the files that hold tables, staged ones too.
-func (f folder) dataSize() (int64, error) {
+// dataFiles counts and adds up Pebble's table files, staged ones too.
+func (f folder) dataFiles() (count int, size int64, err error) {
 	names, err := f.fs.List(f.dir)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	var size int64
 	for _, name := range names {
-		if strings.HasSuffix(name, ".sst") {
-			info, err := f.fs.Stat(f.path(name))
-			if err != nil {
-				return 0, err
-			}
-			size += info.Size()
+		if !strings.HasSuffix(name, ".sst") {
+			continue
+		}
+		// Pebble may be deleting it in the background.
+		info, err := f.fs.Stat(f.path(name))
+		if err == nil {
+			count, size = count+1, size+info.Size()
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return 0, 0, err
 		}
 	}
-	return size, nil
+	return count, size, nil
 }

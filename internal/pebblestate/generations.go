@@ -12,53 +12,83 @@ import (
 
 var errReadOnly = errors.New("the savepoint was opened for reading only")
 
-// prepareChange opens Pebble for writing and removes what writers that died have left.
-func (s *store) prepareChange(ctx context.Context) error {
+// RemoveDebris clears up after writers that died. Where none did, it changes no byte.
+func (s *store) RemoveDebris(ctx context.Context) error { return inStore(s.dir, s.tidy(ctx)) }
+
+func (s *store) tidy(ctx context.Context) error {
 	if s.access != savepoint.ReadWrite {
 		return errReadOnly
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := s.syncManifests(); err != nil {
-		return err
-	}
-	if err := s.start(forWriting); err != nil {
-		return err
-	}
-	return s.dropUncommitted()
-}
-
-func (s *store) dropUncommitted() error {
 	if err := s.remove(isStaged); err != nil {
 		return err
 	}
-	return s.dropFiles(func(f tableFile) bool { return f.first.commit() > s.head.current().ID.commit() })
-}
-
-// flip makes a change. It is durable before the label is written, and a label that
-// lags behind does no harm, so a failure there is not the change's.
-func (s *store) flip(catalogs []table) error {
-	next := head{Commit: s.head.Commit + 1, Catalogs: catalogs}
-	if err := s.engine.flip(next); err != nil && s.engine.halted.Err() != nil {
-		return fmt.Errorf("%w; %w, and the savepoint is whole either way", err, storage.ErrUncertain)
-	} else if err != nil {
+	files, err := s.engine.tableFiles()
+	if err != nil {
 		return err
 	}
-	s.head = next
-	_ = s.writeLabel(next.Commit)
+	onDisk, _, err := s.dataFiles()
+	if err != nil {
+		return err
+	}
+	uncommitted := func(f tableFile) bool { return f.first.commit() > s.head.current().ID.commit() }
+	const headFiles = 1
+	if onDisk == len(files)+headFiles && s.label.Commit == s.head.Commit && !slices.ContainsFunc(files, uncommitted) {
+		return nil
+	}
+	// Opening for writing also makes Pebble delete the files that its MANIFEST does not list.
+	if err := s.makeWritable(); err != nil {
+		return err
+	}
+	if err := s.dropFiles(uncommitted); err != nil {
+		return err
+	}
+	return s.seal()
+}
+
+// seal records in the label that the head's change is made and durable.
+func (s *store) seal() error {
+	if s.label.Commit == s.head.Commit {
+		return nil
+	}
+	err := s.writeLabel(s.head.Commit)
+	if err == nil {
+		s.label.Commit = s.head.Commit
+	}
+	return err
+}
+
+// flip makes a change. An error is storage.ErrUncertain if it may have been made nonetheless.
+func (s *store) flip(next head) error {
+	if err := s.makeWritable(); err != nil {
+		return err
+	}
+	next.Commit = s.head.Commit + 1
+	err := s.engine.flip(next)
+	if err != nil && s.engine.halted.Err() == nil {
+		return err
+	}
+	if err == nil {
+		s.head = next
+		err = s.seal()
+	}
+	if err != nil {
+		return fmt.Errorf("%w; %w: the savepoint is whole, so run the command again", err, storage.ErrUncertain)
+	}
 	return nil
 }
 
 func (s *store) Begin(ctx context.Context, generation savepoint.Generation) (savepoint.Writer, error) {
-	if err := s.prepareChange(ctx); err != nil {
-		return nil, inStore(s.dir, err)
+	if err := s.RemoveDebris(ctx); err != nil {
+		return nil, err
 	}
 	return newWriter(s, s, s, generation), nil
 }
 
 func (s *store) publish(catalog table) error {
-	return s.flip(append(slices.Clip(s.head.Catalogs), catalog))
+	return s.flip(head{Catalogs: append(slices.Clip(s.head.Catalogs), catalog)})
 }
 
 // abandon asks the database what the head is, rather than trust that a failed flip changed
@@ -68,7 +98,7 @@ func (s *store) abandon() {
 		_ = s.remove(isStaged)
 	} else if h, err := s.engine.readHead(); err == nil {
 		s.head = h
-		_ = s.dropUncommitted()
+		_ = s.tidy(context.Background())
 	}
 }
 
@@ -78,6 +108,11 @@ func (s *store) Rollback(ctx context.Context) (savepoint.Generation, error) {
 }
 
 func (s *store) rollback(ctx context.Context) (none savepoint.Generation, err error) {
+	// Rerunning a rollback that was cut short finishes it, and does not go back a second generation.
+	unfinished := s.head.RolledBack && s.label.Commit < s.head.Commit
+	if err := s.tidy(ctx); err != nil || unfinished {
+		return s.current.Generation, err
+	}
 	older := s.head.Catalogs[:len(s.head.Catalogs)-1]
 	if len(older) == 0 {
 		return none, savepoint.ErrNoOlderGeneration
@@ -96,10 +131,7 @@ func (s *store) rollback(ctx context.Context) (none savepoint.Generation, err er
 			}
 		}
 	}
-	if err := s.prepareChange(ctx); err != nil {
-		return none, err
-	}
-	return parent.Generation, s.flip(older)
+	return parent.Generation, s.flip(head{Catalogs: older, RolledBack: true})
 }
 
 func markTables(marks map[tableID]bool, c *catalog) {
@@ -114,15 +146,15 @@ func (s *store) Prune(ctx context.Context) (savepoint.Pruned, error) {
 }
 
 func (s *store) prune(ctx context.Context) (pruned savepoint.Pruned, err error) {
-	before, err := s.dataSize()
+	_, before, err := s.dataFiles()
 	if err != nil {
 		return pruned, err
 	}
-	if err := s.prepareChange(ctx); err != nil {
+	if err := s.tidy(ctx); err != nil {
 		return pruned, err
 	}
 	if pruned.Generations = len(s.head.Catalogs) - 1; pruned.Generations > 0 {
-		if err := s.flip([]table{s.head.current()}); err != nil {
+		if err := s.flip(head{Catalogs: []table{s.head.current()}}); err != nil {
 			return pruned, err
 		}
 	}
@@ -139,7 +171,7 @@ func (s *store) prune(ctx context.Context) (pruned savepoint.Pruned, err error) 
 	if err := s.stop(); err != nil {
 		return pruned, err
 	}
-	after, err := s.dataSize()
+	_, after, err := s.dataFiles()
 	pruned.Bytes = max(before-after, 0)
 	return pruned, err
 }

@@ -40,7 +40,7 @@ func (f folder) stage(name string) (*stagedFile, error) {
 
 // staging collects the tables of one commit. Several goroutines may each write their own.
 type staging struct {
-	engine *engine
+	folder folder
 	commit uint32
 
 	mutex   sync.Mutex
@@ -58,7 +58,7 @@ func (s *staging) nextID() tableID {
 }
 
 func (s *staging) create(name string) (*stagedFile, error) {
-	file, err := s.engine.stage(name)
+	file, err := s.folder.stage(name)
 	if err == nil {
 		s.open[file], s.paths = true, append(s.paths, file.path)
 	}
@@ -77,17 +77,17 @@ func (s *staging) closeFiles() (err error) {
 }
 
 // ingest adds the tables to the database, and reads each back through it.
-func (s *staging) ingest(ctx context.Context) error {
+func (s *staging) ingest(ctx context.Context, e *engine) error {
 	if err := s.closeFiles(); err != nil {
 		return err
 	}
-	if err := s.engine.guard(func() error { return s.engine.db.Ingest(ctx, s.paths) }); err != nil {
+	if err := e.guard(func() error { return e.db.Ingest(ctx, s.paths) }); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, t := range s.written {
-		group.Go(func() error { return s.engine.verify(ctx, t) })
+		group.Go(func() error { return e.verify(ctx, t) })
 	}
 	return group.Wait()
 }

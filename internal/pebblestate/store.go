@@ -21,6 +21,7 @@ type store struct {
 	held   io.Closer // the lock
 	engine *engine
 
+	label   label
 	head    head
 	current *catalog
 	catalog *savepoint.Catalog
@@ -28,7 +29,7 @@ type store struct {
 }
 
 // Open opens a Pebble-backed savepoint. Readers and a writer shut each other out with
-// storage.ErrLocked. Whatever the access, no byte changes before Begin, Rollback or Prune.
+// storage.ErrLocked. Whatever the access, no byte changes until there is something to commit or remove.
 func Open(ctx context.Context, fs vfs.FS, dir string, access savepoint.Access) (savepoint.Store, error) {
 	s := &store{folder: folder{fs, dir}, access: access}
 	if err := s.open(ctx); err != nil {
@@ -41,10 +42,9 @@ func (s *store) open(ctx context.Context) (err error) {
 	if s.held, err = s.lock(s.access == savepoint.ReadWrite); err != nil {
 		return err
 	}
-	label, err := s.readLabel()
-	if err != nil {
+	if s.label, err = s.readLabel(); err != nil {
 		return err
-	} else if label.Building {
+	} else if s.label.Building {
 		return ErrUnfinished
 	}
 	// Opened for writing, Pebble would delete the files that a damaged MANIFEST has lost track of.
@@ -54,8 +54,8 @@ func (s *store) open(ctx context.Context) (err error) {
 	if s.head, err = s.engine.readHead(); err != nil {
 		return err
 	}
-	if s.head.Commit < label.Commit {
-		return corruptf("Pebble's MANIFEST ends at change %d, but %d were made; it is damaged or from an older copy", s.head.Commit, label.Commit)
+	if s.head.Commit < s.label.Commit {
+		return corruptf("Pebble's MANIFEST ends at change %d, but %d were made; it is damaged or from an older copy", s.head.Commit, s.label.Commit)
 	}
 	if s.current, err = s.readCatalog(ctx, s.head.current()); err != nil {
 		return err
@@ -82,6 +82,16 @@ func (s *store) start(mode openMode) error {
 	}
 	s.engine = e
 	return err
+}
+
+func (s *store) makeWritable() error {
+	if s.engine.mode != forReading {
+		return nil
+	}
+	if err := s.syncManifests(); err != nil {
+		return err
+	}
+	return s.start(forWriting)
 }
 
 func (s *store) stop() error {

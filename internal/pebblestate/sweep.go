@@ -38,8 +38,11 @@ func (e *engine) tableFiles() (files []tableFile, err error) {
 	return files, nil
 }
 
-func (e *engine) excise(span pebble.KeyRange) error {
-	return e.guard(func() error { return e.db.Excise(context.Background(), span) })
+func (s *store) excise(span pebble.KeyRange) error {
+	if err := s.makeWritable(); err != nil {
+		return err
+	}
+	return s.engine.guard(func() error { return s.engine.db.Excise(context.Background(), span) })
 }
 
 // dropFiles drops the files that hold only dead tables, and neighbours in one edit.
@@ -50,7 +53,7 @@ func (s *store) dropFiles(dead func(tableFile) bool) error {
 			for ; i+1 < len(files) && dead(files[i+1]); i++ {
 				run.last = files[i+1].last
 			}
-			err = s.engine.excise(run.span())
+			err = s.excise(run.span())
 		}
 	}
 	return err
@@ -61,15 +64,15 @@ func (s *store) repack(ctx context.Context, live map[tableID]bool) error {
 	files, err := s.engine.tableFiles()
 	for _, file := range files {
 		if err == nil && file.first.packed() {
-			err = s.engine.repack(ctx, file.span(), live)
+			err = s.repackOne(ctx, file.span(), live)
 		}
 	}
 	return err
 }
 
-func (e *engine) repack(ctx context.Context, span pebble.KeyRange, live map[tableID]bool) error {
+func (s *store) repackOne(ctx context.Context, span pebble.KeyRange, live map[tableID]bool) error {
 	kept := 0
-	chunks, err := e.eachLiveChunk(ctx, span, live, func(_, _ []byte) error {
+	chunks, err := s.engine.eachLiveChunk(ctx, span, live, func(_, _ []byte) error {
 		kept++
 		return nil
 	})
@@ -77,10 +80,13 @@ func (e *engine) repack(ctx context.Context, span pebble.KeyRange, live map[tabl
 	case err != nil || kept == chunks:
 		return err
 	case kept == 0:
-		return e.excise(span)
+		return s.excise(span)
 	}
-	return e.replace(span, func(file *stagedFile) error {
-		_, err := e.eachLiveChunk(ctx, span, live, file.Set)
+	if err := s.makeWritable(); err != nil {
+		return err
+	}
+	return s.engine.replace(span, func(file *stagedFile) error {
+		_, err := s.engine.eachLiveChunk(ctx, span, live, file.Set)
 		return err
 	})
 }

@@ -42,7 +42,7 @@ type writtenPart struct {
 func newWriter(s *store, to destination, source savepoint.Reader, generation savepoint.Generation) *writer {
 	return &writer{
 		store: s, destination: to, source: source, generation: generation,
-		staging: &staging{engine: s.engine, commit: s.head.Commit + 1, open: map[*stagedFile]bool{}},
+		staging: &staging{folder: s.folder, commit: s.head.Commit + 1, open: map[*stagedFile]bool{}},
 		edits: metadata.Edits{
 			Keyed:    map[*metadata.Subtask]*metadata.KeyedHandle{},
 			Operator: map[*metadata.Subtask]*metadata.OperatorHandle{},
@@ -107,7 +107,10 @@ func (w *writer) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := w.staging.ingest(ctx); err != nil {
+	if err := w.store.makeWritable(); err != nil {
+		return err
+	}
+	if err := w.staging.ingest(ctx, w.store.engine); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
