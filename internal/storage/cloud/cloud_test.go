@@ -1,0 +1,192 @@
+//go:build !nocloud
+
+package cloud
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"statemig/internal/storage"
+	. "statemig/internal/storage/storagetest" //nolint:staticcheck // its helpers read best unqualified
+)
+
+const secret = "TopSecret123"
+
+func TestMain(m *testing.M) {
+	Register()
+	firstBackoff, maxBackoff = time.Millisecond, 4*time.Millisecond
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "AZURE_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	m.Run()
+}
+
+// clouds point each SDK at a loopback endpoint with static credentials, and give the URL of a bucket.
+var clouds = map[string]func(t *testing.T, endpoint, bucket string) string{
+	"s3": func(t *testing.T, endpoint, bucket string) string {
+		stores.Clear()
+		t.Setenv("AWS_ENDPOINT_URL", endpoint)
+		t.Setenv("AWS_ACCESS_KEY_ID", "id"+secret)
+		t.Setenv("AWS_SECRET_ACCESS_KEY", secret)
+		t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+		t.Setenv("AWS_CONFIG_FILE", filepath.Join(t.TempDir(), "none"))
+		t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(t.TempDir(), "none"))
+		return "s3://" + bucket
+	},
+	"gcs": func(t *testing.T, endpoint, bucket string) string {
+		stores.Clear()
+		t.Setenv("STORAGE_EMULATOR_HOST", endpoint)
+		return "gs://" + bucket
+	},
+	"azure": func(t *testing.T, endpoint, bucket string) string {
+		stores.Clear()
+		t.Setenv("AZURE_STORAGE_CONNECTION_STRING", "BlobEndpoint="+endpoint+";SharedAccessSignature=sv=1&sig="+secret)
+		return "abfs://" + bucket + "@account.dfs.core.windows.net"
+	},
+}
+
+// The S3 driver runs the same suites against a real server in e2e.
+func TestAgainstMocks(t *testing.T) {
+	gcs, azure := newMock(), newMock()
+	for name, server := range map[string]http.Handler{"gcs": gcs.serve(gcs.gcs), "azure": azure.serve(azure.azure)} {
+		t.Run(name, func(t *testing.T) {
+			proxy := NewProxy(t, server)
+			root := clouds[name](t, proxy.URL, mockBucket)
+			open := func(t *testing.T, path string) storage.Folder {
+				folder, err := storage.OpenFolder(t.Context(), root+"/"+path)
+				Must(t, err)
+				return folder
+			}
+			Contract(t, open)
+			Faults(t, proxy, open)
+		})
+	}
+}
+
+func refuses(t *testing.T, location string, want error, words string) {
+	t.Helper()
+	_, err := storage.OpenFolder(t.Context(), location)
+	if err == nil || want != nil && !errors.Is(err, want) || errors.Is(err, fs.ErrNotExist) ||
+		!strings.Contains(err.Error(), words) || strings.Contains(fmt.Sprintf("%+v", err), secret) {
+		t.Errorf("%s: got %v, want %v and %q, and no secret", location, err, want, words)
+	}
+}
+
+func TestFirstContactSaysWhatIsWrong(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	echo := func(status int) string {
+		return NewProxy(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.WriteHeader(status)
+			fmt.Fprintf(w, "<Error><Message>%s %s</Message></Error>", r.Header.Get("Authorization"), secret)
+		})).URL
+	}
+	silent := NewProxy(t, nil)
+	silent.Inject(func(*http.Request) Fault { return Hang })
+	for name, point := range clouds {
+		t.Run(name, func(t *testing.T) {
+			refuses(t, point(t, echo(404), "b")+"/x", ErrNoBucket, "/x: the bucket does not exist")
+			refuses(t, point(t, echo(401), "b"), fs.ErrPermission, "access denied")
+			refuses(t, point(t, echo(503), "b"), nil, "keeps failing (HTTP 503")
+			refuses(t, point(t, closed.URL, "b"), ErrUnreachable, "refused")
+
+			defer func(d time.Duration) { firstContactTimeout = d }(firstContactTimeout)
+			firstContactTimeout = 20 * time.Millisecond
+			refuses(t, point(t, silent.URL, "b"), ErrUnreachable, "no answer")
+		})
+	}
+}
+
+func TestBadLocations(t *testing.T) {
+	for _, point := range clouds {
+		point(t, NewProxy(t, http.NotFoundHandler()).URL, "")
+	}
+	for location, words := range map[string]string{
+		"s3://":                                         "expected s3://BUCKET/FOLDER",
+		"s3:/bucket/x":                                  "expected s3://BUCKET/FOLDER",
+		"s3://b/x/../y":                                 `no ".."`,
+		"s3a://id:" + secret + "@b/x":                   "s3a://b/x: unusable location: credentials do not belong",
+		"s3://id:a/" + secret + "@b/x":                  "credentials do not belong",
+		"s3://b/x?" + secret + "=1":                     "the known ones are endpoint",
+		"s3://b/x?endpoint=127.0.0.1:9":                 "must be of the form https://HOST",
+		"gs://b/x?key=" + secret:                        "takes no parameters",
+		"abfs://container/x":                            "CONTAINER@ACCOUNT",
+		"abfss://c@account.dfs.localhost/x":             "CONTAINER@ACCOUNT",
+		"abfs://c@a.dfs.core.windows.net?sig=" + secret: "takes no parameters",
+	} {
+		refuses(t, location, storage.ErrBadLocation, words)
+	}
+}
+
+func TestUnusableCredentials(t *testing.T) {
+	endpoint := NewProxy(t, http.NotFoundHandler()).URL
+	location := clouds["s3"](t, endpoint, "b")
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	refuses(t, location, ErrNoCredentials, "set AWS_ACCESS_KEY_ID")
+
+	location = clouds["azure"](t, endpoint, "b")
+	t.Setenv("AZURE_STORAGE_CONNECTION_STRING", "BlobEndpoint="+endpoint+";AccountName=other;AccountKey="+secret)
+	refuses(t, location, ErrNoCredentials, "another account")
+}
+
+func TestS3FollowsTheBucketsRegion(t *testing.T) {
+	server := NewProxy(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Amz-Bucket-Region", "eu-north-1")
+		if !strings.Contains(r.Header.Get("Authorization"), "/eu-north-1/") {
+			w.WriteHeader(http.StatusMovedPermanently)
+		}
+		fmt.Fprint(w, "<ListBucketResult></ListBucketResult>")
+	}))
+	outer, err := storage.OpenFolder(t.Context(), clouds["s3"](t, server.URL, "b")+"/x")
+	Must(t, err)
+	inner, err := storage.OpenFolder(t.Context(), "S3P://b//x/y/?region=eu-north-1")
+	Must(t, err)
+	if Lists(t, outer); !storage.Contains(outer, inner) || inner.Location() != "s3p://b/x/y" {
+		t.Errorf("%s is not seen below %s", inner.Location(), outer.Location())
+	}
+}
+
+func TestAStalledRequestIsRepeated(t *testing.T) {
+	defer func(d time.Duration) { stallTimeout = d }(stallTimeout)
+	stallTimeout = 300 * time.Millisecond
+	m := newMock()
+	proxy := NewProxy(t, m.serve(m.azure))
+	folder, err := storage.OpenFolder(t.Context(), clouds["azure"](t, proxy.URL, mockBucket))
+	Must(t, err)
+	proxy.Inject(OnWrites(1, Hang))
+	Must(t, Put(t.Context(), folder, "x", Data(10)))
+	Holds(t, folder, "x", Data(10))
+}
+
+func TestPartSizesStayWithinS3sLimits(t *testing.T) {
+	var total int64
+	for i := range maxParts {
+		size := partSize(i)
+		if total += int64(size); size < 5<<20 || int64(size) > 5<<30 {
+			t.Fatalf("part %d has %d bytes", i, size)
+		}
+	}
+	if total < 5<<40 {
+		t.Errorf("the parts hold only %d bytes", total)
+	}
+}
+
+func FuzzParseAddress(f *testing.F) {
+	f.Add("s3://bucket/a//b/?endpoint=http://127.0.0.1:1")
+	f.Add("abfs://c@a.dfs.core.windows.net/x")
+	f.Fuzz(func(t *testing.T, location string) {
+		if a, err := parseAddress(location); err == nil && strings.Contains("/"+a.prefix, "/../") {
+			t.Errorf("the prefix is %q", a.prefix)
+		}
+	})
+}
