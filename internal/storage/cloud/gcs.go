@@ -78,7 +78,16 @@ func (gcsDriver) pin(as func(any) bool, version storage.Version) bool {
 }
 
 func (d gcsDriver) upload(ctx context.Context, key string, options uploadOptions) (io.WriteCloser, error) {
-	return d.bucket.NewWriter(ctx, key, options.forBlob(gcsChunkSize, d.pin))
+	blobOptions := options.forBlob(gcsChunkSize, d.pin)
+	setCondition := blobOptions.BeforeWrite
+	blobOptions.BeforeWrite = func(as func(any) bool) error {
+		err := setCondition(as) // first: asking for the writer fixes the conditions
+		if w := (*gcs.Writer)(nil); as(&w) {
+			w.ChunkRetryDeadline = 3 * stallTimeout // the default ends before a stall is noticed
+		}
+		return err
+	}
+	return d.bucket.NewWriter(ctx, key, blobOptions)
 }
 
 func (gcsDriver) reply(err error) (status int, code string) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"maps"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,8 +93,9 @@ func configureS3(o *s3.Options) {
 		}
 	}
 	o.HTTPClient = newTransport(tlsConfig).client()
+	attempts, _ := strconv.Atoi(os.Getenv("AWS_MAX_ATTEMPTS")) // the SDK has checked it
 	o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
-		r.MaxAttempts, r.RateLimiter = cmp.Or(o.RetryMaxAttempts, maxAttempts), ratelimit.None // AWS_MAX_ATTEMPTS
+		r.MaxAttempts, r.RateLimiter = cmp.Or(max(attempts, 0), maxAttempts), ratelimit.None
 		r.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return backoff(max(attempt, 1)), nil })
 	})
 	// Uploads carry Content-MD5, which unlike the SDK's newer checksums every store takes.

@@ -102,7 +102,9 @@ func testFailedUpload(t *testing.T, folder storage.Folder, proxy *Proxy) {
 		writes := 0
 		proxy.Inject(func(r *http.Request) Fault {
 			if IsWrite(r) {
-				if writes++; writes > 1 {
+				if writes++; writes > 30 {
+					return Status(400) // Google's SDK retries by the clock, not by count
+				} else if writes > 1 {
 					return fault
 				}
 			}

@@ -1,0 +1,16 @@
+# Include in your Flink job's .gitlab-ci.yml; see docs/pipelines.md.
+# Set STATEMIG_REPOSITORY to where you keep statemig's source, and STATEMIG_REF to a branch or tag.
+state-check:
+  stage: test
+  image: golang:1.26
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  before_script:
+    - git clone --depth 1 --branch "$STATEMIG_REF" "$STATEMIG_REPOSITORY" /tmp/statemig
+    - go install -C /tmp/statemig -tags nocloud ./cmd/statemig
+  script:
+    - statemig check state/baseline.yaml --schema state/schema.yaml --format junit > statemig.xml
+  artifacts:
+    when: always
+    reports:
+      junit: statemig.xml
