@@ -1,0 +1,270 @@
+package sqlplan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"statemig/internal/finding"
+	"statemig/internal/rowdata"
+	"statemig/internal/savepoint"
+	"statemig/internal/schema"
+	"statemig/internal/snapshot"
+)
+
+// unchanged is the entry of a state that the new job reads as it is.
+func unchanged(operator string, state *savepoint.State) schema.State {
+	return schema.State{Operator: operator, Name: state.Name, Kind: state.Kind, Type: state.Type, Previous: state.Type}
+}
+
+func holdsRows(state *savepoint.State) bool {
+	return state.Kind != savepoint.Timer && (!state.Readable() || len(state.Type.Rows()) > 0)
+}
+
+// knownStates gives an entry to each state of an operator whose layout is known and has not changed.
+func (u *upgrade) knownStates(op *savepoint.Operator, reference string, before, after *node) (entries []schema.State) {
+	rowsChange := false
+	var others []int
+	for _, state := range op.States {
+		entry := unchanged(reference, state)
+		was, is := before.layout.state(state.Name), after.layout.state(state.Name)
+		switch {
+		case was != nil && is != nil:
+			u.setTTL(&entry, state, is.ttl)
+			if was.row != nil && u.mapRow(&entry, state, rowChange{was, is, before, after}) {
+				rowsChange = true
+			}
+		case before.layout.accumulators != nil && viewName.MatchString(state.Name):
+			u.followCall(&entry, before.layout, after.layout)
+			if !entry.Remove {
+				u.setTTL(&entry, state, after.layout.states[0].ttl)
+			}
+		case holdsRows(state):
+			others = append(others, len(entries))
+		}
+		entries = append(entries, entry)
+	}
+	for _, i := range others {
+		if rowsChange {
+			entries[i].Findings = append(entries[i].Findings,
+				finding.UnsupportedNode.At("", "the rows of %s change, and statemig does not know what this state of it holds", before))
+		}
+	}
+	return entries
+}
+
+func (u *upgrade) setTTL(entry *schema.State, state *savepoint.State, wanted ttl) {
+	if wanted == ttlUnknown || state.TTL == (wanted == ttlOn) {
+		return
+	}
+	u.changes = true
+	switch {
+	case !u.options.Deep && state.TTL:
+		entry.TTL = schema.TTLOff
+	case !u.options.Deep:
+		entry.TTL = schema.TTLOn
+	case state.TTL:
+		entry.TTL = schema.TTLStrip
+		entry.Findings = append(entry.Findings, finding.TTLChanged.At("", "the new plan switches time to live off, so entries that have expired and are still stored come back").
+			AsWarning().WithHint("keep a time to live if that matters"))
+	default:
+		entry.TTL = schema.TTLAdd
+		entry.Findings = append(entry.Findings, finding.TTLChanged.At("", "the new plan switches time to live on, and the stored entries' time starts with the migration").
+			AsWarning().WithHint("pass --now to choose another time"))
+	}
+}
+
+// rowChange is one state of a node and of its successor.
+type rowChange struct {
+	was, is       *stateSpec
+	before, after *node
+}
+
+// mapRow fills in the entry's row types and field rules, and reports whether the rows change.
+func (u *upgrade) mapRow(entry *schema.State, state *savepoint.State, c rowChange) bool {
+	stored := snapshot.NewRow(rowOf(named(c.was.row)))
+	if state.Readable() {
+		rows := state.Type.Rows()
+		stored = rows[len(rows)-1]
+	}
+	before, after := namedFor(stored, c.was.row), namedFor(stored, c.is.row)
+	for i := range before {
+		before[i].Type = stored.Type.Fields[i].Type
+	}
+	m := newFieldMap(u.lineage, u.options)
+	if c.before.layout.accumulators != nil {
+		m.keepAccumulators(c.before.layout, c.after.layout, before, after)
+	}
+	changed := m.chooseLayout("", rowOf(after), m.row(place{}, before, after), rowdata.Plain, rowdata.Plain)
+	entry.Findings = append(entry.Findings, m.findings...)
+	switch {
+	case !state.Readable():
+		if changed {
+			entry.Findings = append(entry.Findings, finding.UnknownSerializer.At("", "the rows change, and statemig cannot read %s", state.Type))
+		}
+		return changed
+	case !changed:
+		entry.Type = withRow(state.Type, c.is, after)
+		entry.Previous = entry.Type
+		if u.guessed && !stored.Type.Named() {
+			entry.Findings = append(entry.Findings, finding.NamesMissing.
+				At("", "the stored types fit the new plan, but without the old one a swap of columns cannot be seen").AsWarning().WithHint(wrongPlanHint))
+		}
+		return false
+	}
+	u.changes = true
+	entry.Previous, entry.Type = withRow(state.Type, c.was, before), withRow(state.Type, c.is, after)
+	entry.Rename, entry.Drop, entry.Defaults = m.rename, m.drop, m.defaults
+	if c.is.inMapKey {
+		entry.NullLayout = m.layout
+	} else {
+		entry.ValueNullLayout = m.layout
+	}
+	oldRow, newRow := rowOf(before), rowOf(after)
+	// Stored names are those of the old plan, or it would have been refused.
+	verified := stored.Type.Named() && !slices.Equal(oldRow.Names(), newRow.Names())
+	if m.moved && oldRow.SameFieldTypes(newRow) && !verified && !u.options.ConfirmSwap && !u.otherEvidence {
+		entry.Findings = append(entry.Findings, finding.SwapUnverified.At("", "fields change places or meaning, and the list of types stays the same").WithHint(confirmHint))
+	}
+	if c.is.byContent && len(m.added) > 0 && mayRetract(c.after) {
+		entry.Findings = append(entry.Findings, finding.RetractionMismatch.At(m.added[0],
+			"%s finds a stored row by all its fields, so a retraction misses it if it has other values in %s", c.after, shorten(strings.Join(m.added, ", "))))
+	}
+	return true
+}
+
+const confirmHint = "if the old job wrote this savepoint and it was not migrated since, pass --confirm-swap"
+
+// namedFor uses Flink's own names where the snapshot stores them, since the new job will compare those.
+func namedFor(stored *snapshot.Node, columns []column) []column {
+	if !storesNames(stored) {
+		return named(columns)
+	}
+	columns = slices.Clone(columns)
+	for i := range columns {
+		if columns[i].Name == "" {
+			columns[i].Name = "f" + strconv.Itoa(i)
+		}
+	}
+	return columns
+}
+
+// withRow puts a row into the stored serializer, and names the rows of its keys.
+func withRow(stored *snapshot.Node, spec *stateSpec, columns []column) *snapshot.Node {
+	stored = stored.WithRowNames(spec.serializer().RowNames())
+	rows := stored.Rows()
+	var replace func(*snapshot.Node) *snapshot.Node
+	replace = func(n *snapshot.Node) *snapshot.Node {
+		if n == rows[len(rows)-1] {
+			return n.WithType(rowOf(columns))
+		}
+		children := slices.Clone(n.Children)
+		for i, child := range children {
+			children[i] = replace(child)
+		}
+		return n.WithChildren(children...)
+	}
+	return replace(stored)
+}
+
+// mayRetract is false when the plan shows that a join's inputs only insert: it feeds, through nodes that
+// would pass retractions on, a sink that gets none.
+func mayRetract(n *node) bool {
+	for n.typeName == "join" || n.kind.role == passing {
+		if len(n.consumers) == 0 {
+			return true
+		}
+		n = n.consumers[0]
+	}
+	return n.typeName != "sink" || n.spec.get("inputChangelogMode").canonical() != "[INSERT]"
+}
+
+// keepAccumulators gives kept calls the stored types that a plan cannot, and rejects the changes that
+// a call's views would not survive.
+func (m *fieldMap) keepAccumulators(was, is *layout, before, after []column) {
+	for to := range after {
+		from := slices.IndexFunc(before, func(c column) bool { return m.same(c.term, after[to].term) })
+		if from >= 0 && is.accumulators.opaque[to] {
+			after[to].Type = before[from].Type
+		}
+	}
+	for i, a := range was.accumulators.calls {
+		to := m.successor(was.accumulators, is.accumulators, i)
+		if to < 0 {
+			continue
+		}
+		b := is.accumulators.calls[to]
+		keepsValues := a.distinct
+		for j, c := range before {
+			keepsValues = keepsValues || was.accumulators.opaque[j] && c.term.args[0] == a.term
+		}
+		if keepsValues && !rowOf(a.args).SameFieldTypes(rowOf(b.args)) {
+			m.report(finding.TypeChanged.At("", "the arguments of %s were %s and are now %s, and its state holds their values",
+				a.term, rowOf(named(a.args)), rowOf(named(b.args))).WithHint("cast the argument to its old type"))
+		}
+	}
+	for i, b := range is.accumulators.calls {
+		if slices.ContainsFunc(is.accumulators.calls[:i], func(c aggregateCall) bool { return c.term.String() == b.term.String() }) &&
+			!slices.EqualFunc(was.accumulators.calls, is.accumulators.calls, m.sameCall) {
+			m.report(finding.UnsupportedAggregate.At("", "the new plan has two calls that read %s, which cannot be told apart", b.term))
+		}
+	}
+}
+
+func (l *lineage) sameCall(a, b aggregateCall) bool { return l.same(a.term, b.term) }
+
+// successor returns the new position of the i-th old call, or -1.
+func (l *lineage) successor(was, is *accumulators, i int) int {
+	if i < len(is.calls) && l.sameCall(was.calls[i], is.calls[i]) {
+		return i
+	}
+	return slices.IndexFunc(is.calls, func(c aggregateCall) bool { return l.sameCall(was.calls[i], c) })
+}
+
+// viewName matches the states that belong to the call, or to the group of DISTINCT calls, at a position.
+var viewName = regexp.MustCompile(`^(agg|distinctAcc_)(\d{1,6})(\$.+|_null_state|)$`)
+
+// followCall renames or removes a view as its call moves or goes. The row reports a call that goes unasked.
+func (u *upgrade) followCall(entry *schema.State, was, is *layout) {
+	parts := viewName.FindStringSubmatch(entry.Name)
+	from, _ := strconv.Atoi(parts[2])
+	var to int
+	switch before, after := was.accumulators, is.accumulators; {
+	case parts[1] == "agg" && from < len(before.calls):
+		to = u.successor(before, after, from)
+	case parts[1] != "agg" && from < len(before.distincts):
+		to = u.followDistinct(entry, before.distincts[from], after.distincts, was.retracts)
+	default:
+		entry.Findings = append(entry.Findings, finding.PreviousMismatch.At("", "the old plan has no call that this state belongs to").WithHint(wrongPlanHint))
+		return
+	}
+	if to < 0 {
+		*entry = schema.State{Operator: entry.Operator, Name: entry.Name, Kind: entry.Kind, Remove: true}
+	} else if to != from {
+		entry.PreviousName, entry.Name = entry.Name, fmt.Sprint(parts[1], to, parts[3])
+	}
+}
+
+// followDistinct finds a group's new position. For each value the group stores a bit for each of its
+// calls, in order, so calls can be appended. With retractions it stores counts, in an array of fixed size.
+func (u *upgrade) followDistinct(entry *schema.State, group []aggregateCall, groups [][]aggregateCall, retracts bool) int {
+	const bitsInAWord = 64
+	to := slices.IndexFunc(groups, func(other []aggregateCall) bool { return u.same(group[0].term.args[0], other[0].term.args[0]) })
+	if to < 0 {
+		return to
+	}
+	kept := groups[to]
+	if !retracts && len(kept) <= bitsInAWord {
+		kept = kept[:min(len(kept), len(group))]
+	}
+	if !slices.EqualFunc(group, kept, u.sameCall) {
+		f := finding.UnsupportedAggregate.At("", "the calls on %s share this state, and their list changed", group[0].term.args[0])
+		if !retracts {
+			f = f.WithHint("keep those calls in their order, and put new ones after them")
+		}
+		entry.Findings = append(entry.Findings, f)
+	}
+	return to
+}
