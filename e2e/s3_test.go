@@ -24,7 +24,10 @@ func TestS3(t *testing.T) {
 		{"faults", testFaults},
 		{"paged listing", testPagedListing},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(t, server) })
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel() // they mostly wait
+			test.run(t, server)
+		})
 	}
 }
 
@@ -39,7 +42,6 @@ func testContract(t *testing.T, server *s3Server) {
 }
 
 func testFaults(t *testing.T, server *s3Server) {
-	t.Setenv("AWS_MAX_ATTEMPTS", "4")
 	proxy := server.proxy(t)
 	open := func(t *testing.T, path string) storage.Folder {
 		return openFolder(t, "s3a://"+bucket+"/faults/"+path+"?endpoint="+proxy.URL)

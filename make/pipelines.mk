@@ -7,7 +7,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 # Restores in the newest line of $(FLINK). With FLINK= it needs no Java.
 test-s3:
-	STATEMIG_TEST_FLINK='$(lastword $(FLINK))' go test -tags servers -count=1 -run '^TestS3' ./e2e
+	STATEMIG_TEST_FLINK='$(lastword $(FLINK))' go test -tags servers -count=1 -parallel 8 -run '^TestS3' ./e2e
 
 test-k8s:
 	go test -tags servers -count=1 -run '^TestKubernetes' ./e2e

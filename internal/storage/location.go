@@ -22,6 +22,8 @@ type Remote interface {
 	// Identity is the same for all spellings of a folder, ends in a slash, and
 	// is a prefix of the identities of the folders below it.
 	Identity() string
+	// Share adds this folder's query, such as its endpoint, to a URL of the same kind of store.
+	Share(location string) string
 }
 
 var (
@@ -69,6 +71,20 @@ func OpenFolder(ctx context.Context, location string) (Folder, error) {
 		return nil, badLocation(location, "this statemig was built without object stores (-tags nocloud); use a full build, or copy the savepoint to a local folder")
 	}
 	return nil, badLocation(location, "the scheme "+scheme+" is not supported; use a local folder, s3://, gs:// or abfs://")
+}
+
+// OpenRecorded opens the folder of a file that a savepoint in home records as
+// recorded, and that the user's prefixes have moved to location. The file is
+// reached with home's settings unless the user gave others. The savepoint
+// itself cannot name an endpoint, and so cannot send the credentials anywhere.
+func OpenRecorded(ctx context.Context, home Folder, recorded, location string) (Folder, error) {
+	if IsRemote(location) && strings.Contains(recorded, "?") {
+		return nil, badLocation(location, "a recorded path cannot have a query")
+	}
+	if remote, ok := home.(Remote); ok && !strings.Contains(location, "?") {
+		location = remote.Share(location)
+	}
+	return OpenFolder(ctx, location)
 }
 
 func badLocation(location, reason string) error {

@@ -113,8 +113,8 @@ func openFolder(ctx context.Context, location string) (storage.Folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", storage.Redact(location), err)
 	}
-	f := &folder{prefix: a.prefix, root: a.scheme + "://" + a.bucket + "/"}
-	key := f.root + "?" + a.query.Encode()
+	f := &folder{prefix: a.prefix, root: a.scheme + "://" + a.bucket + "/", query: a.query.Encode()}
+	key := f.root + "?" + f.query
 	if cached, ok := stores.Load(key); ok {
 		f.store = cached.(*store)
 		return f, nil

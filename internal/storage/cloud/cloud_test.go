@@ -156,6 +156,19 @@ func TestS3FollowsTheBucketsRegion(t *testing.T) {
 	}
 }
 
+func TestRecordedPathsUseTheSavepointsEndpoint(t *testing.T) {
+	empty := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<ListBucketResult></ListBucketResult>") })
+	given, other := NewProxy(t, empty), NewProxy(t, empty)
+	home, err := storage.OpenFolder(t.Context(), clouds["s3"](t, other.URL, "b")+"/chk-1?endpoint="+given.URL)
+	Must(t, err)
+	_, err = storage.OpenRecorded(t.Context(), home, "s3a://c/shared/f", "s3a://c/shared")
+	Must(t, err)
+	_, err = storage.OpenRecorded(t.Context(), home, "s3://d/f?endpoint="+other.URL, "s3://d?endpoint="+other.URL)
+	if Is(t, err, storage.ErrBadLocation); given.Requests.Load() != 2 || other.Requests.Load() != 0 {
+		t.Errorf("%d requests went to the given endpoint and %d to the other", given.Requests.Load(), other.Requests.Load())
+	}
+}
+
 func TestAStalledRequestIsRepeated(t *testing.T) {
 	defer func(d time.Duration) { stallTimeout = d }(stallTimeout)
 	stallTimeout = 300 * time.Millisecond

@@ -25,10 +25,19 @@ type folder struct {
 	*store
 	root   string // "scheme://bucket/"
 	prefix string
+	query  string
 }
 
 func (f *folder) Location() string { return strings.TrimSuffix(f.root+f.prefix, "/") }
 func (f *folder) Identity() string { return f.name + "/" + f.prefix }
+
+// Share relies on only S3 URLs having a query.
+func (f *folder) Share(location string) string {
+	if f.query == "" || !strings.HasPrefix(storage.Scheme(location), "s3") {
+		return location
+	}
+	return location + "?" + f.query
+}
 
 func (f *folder) Local() (vfs.FS, string, bool)           { return nil, "", false }
 func (f *folder) FreeSpace() (uint64, bool)               { return 0, false }

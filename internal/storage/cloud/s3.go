@@ -116,8 +116,18 @@ func checkParameters(query url.Values, known ...string) error {
 	return nil
 }
 
+// version adds our stamp to the ETag, which is only a hash of the content: after
+// a migration and its rollback, a writer from before both must still lose.
 func (*s3Driver) version(attributes *blob.Attributes) storage.Version {
-	return storage.Version(attributes.ETag)
+	if attributes.ETag == "" {
+		return ""
+	}
+	return storage.Version(attributes.ETag + "\n" + attributes.Metadata[stampKey])
+}
+
+func eTag(version storage.Version) *string {
+	tag, _, _ := strings.Cut(string(version), "\n")
+	return &tag
 }
 
 func (*s3Driver) pin(as func(any) bool, version storage.Version) bool {
@@ -125,7 +135,7 @@ func (*s3Driver) pin(as func(any) bool, version storage.Version) bool {
 	if !as(&input) {
 		return false
 	}
-	input.IfMatch = aws.String(string(version))
+	input.IfMatch = eTag(version)
 	return true
 }
 

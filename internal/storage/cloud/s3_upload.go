@@ -51,7 +51,7 @@ func (d *s3Driver) upload(ctx context.Context, key string, options uploadOptions
 	if previous := options.previous; previous != nil && *previous == "" {
 		u.ifNoneMatch = aws.String("*")
 	} else if previous != nil {
-		u.ifMatch = aws.String(string(*previous))
+		u.ifMatch = eTag(*previous)
 	}
 	u.senders, u.partsCtx = errgroup.WithContext(ctx)
 	u.senders.SetLimit(partsInFlight)

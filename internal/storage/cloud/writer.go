@@ -52,8 +52,8 @@ func (f *folder) Publish(ctx context.Context, name string, previous storage.Vers
 		return err
 	}
 	key := f.prefix + name
-	// The store decides the race. Looking first only guards, as far as
-	// that is possible, against one that ignores conditions.
+	// The store decides the race. Looking first also catches what its
+	// condition cannot: a change and its undoing, or a store that ignores conditions.
 	var current storage.Version
 	if existing, err := f.Open(ctx, name); err == nil {
 		current = existing.Version()

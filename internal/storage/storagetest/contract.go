@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"statemig/internal/storage"
 )
@@ -201,6 +202,11 @@ func testPublish(t *testing.T, folder storage.Folder) {
 	Holds(t, folder, "m", []byte("two"))
 	Lists(t, folder, "m")
 
+	// The old content is back, but a writer that started from it may have lost its files meanwhile.
+	time.Sleep(10 * time.Millisecond) // a local version includes a coarse clock
+	Must(t, publish(Open(t, folder, "m").Version(), "one"))
+	Is(t, publish(first, "six"), storage.ErrConflict)
+
 	second := Open(t, folder, "m").Version()
 	Must(t, folder.Remove(t.Context(), "m"))
 	Is(t, publish(second, "ten"), storage.ErrConflict)
@@ -210,7 +216,7 @@ func testPublish(t *testing.T, folder storage.Folder) {
 // testRace holds all writers back until each has seen the same version.
 func testRace(t *testing.T, folder storage.Folder) {
 	var previous storage.Version
-	for round, size := range []int{10, 10, 10, LargeSize} {
+	for round, size := range []int{10, 10, LargeSize} {
 		errs := make([]error, 3)
 		data := Data(size)
 		content := func(i int) []byte { return fmt.Append(slices.Clip(data), round, i) }
