@@ -15,6 +15,8 @@ const (
 	runtimePackage = "org.apache.flink.api.java.typeutils.runtime."
 	tablePackage   = "org.apache.flink.table.runtime.typeutils."
 	statePackage   = "org.apache.flink.runtime.state."
+	streamPackage  = "org.apache.flink.streaming."
+	viewPackage    = "org.apache.flink.table.dataview."
 )
 
 // codec is everything that statemig knows about one serializer.
@@ -43,6 +45,10 @@ type codec struct {
 	open bool
 	// keyed says that the first child is the key of a map or the element of a set.
 	keyed bool
+	// framed says that a value carries its length, so its children need not be walked.
+	framed bool
+	// transparent says that a value is that of the only child, or null.
+	transparent bool
 
 	decode func(n *Node, d *javaio.Decoder) any
 	encode func(out []byte, n *Node, value any) ([]byte, error)
@@ -58,7 +64,11 @@ var (
 
 // The tables are registered at start-up because their functions refer back to the registry.
 func init() {
-	for _, c := range slices.Concat(leafCodecs(), compositeCodecs(), tableCodecs(), []*codec{customCodec()}) {
+	for _, c := range slices.Concat(
+		leafCodecs(), timeCodecs(), numberCodecs(), arrayCodecs(), compositeCodecs(), collectionCodecs(),
+		streamingCodecs(), cepCodecs(), kafkaCodecs(), scalaCodecs(), tableCodecs(), tableStateCodecs(), userClassCodecs(),
+		[]*codec{enumCodec(), pojoCodec(), kryoCodec(), avroCodec()},
+	) {
 		codecsByKind[c.kind], codecsByWord[strings.ToLower(string(c.kind))] = c, c
 		for _, class := range c.classes {
 			codecsByClass[class] = c
@@ -192,15 +202,4 @@ func (n *Node) AppendEnvelope(out []byte) ([]byte, error) {
 
 func errCannotWrite(n *Node) error {
 	return fmt.Errorf("a snapshot of %s can be copied but not written anew: %w", n.Kind, errors.ErrUnsupported)
-}
-
-func customCodec() *codec {
-	return &codec{
-		kind:  Custom,
-		parse: arguments{class: required}.parse,
-		print: arguments{class: required}.print,
-		sameDetail: func(a, b *Node) bool {
-			return a.Stored == nil || b.Stored == nil || slices.Equal(a.Stored, b.Stored)
-		},
-	}
 }

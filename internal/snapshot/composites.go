@@ -3,87 +3,32 @@ package snapshot
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"statemig/internal/javaio"
 	"statemig/internal/rowdata"
 )
 
-// CompositeTypeSerializerSnapshot: magic, i32 outer version, outer body, nested snapshots.
-const (
-	compositeMagic   = 0x000de704
-	compositeVersion = 3
-)
-
-// composite describes a serializer whose snapshot is a CompositeTypeSerializerSnapshot.
-type composite struct {
-	outerVersion int32
-	arguments    arguments
-	// readOuter and appendOuter handle the outer body. Both are nil when there is none.
-	readOuter   func(r *reader, n *Node)
-	appendOuter func(out []byte, n *Node) []byte
-}
-
-// codec completes c with the snapshot's bytes and text.
-func (k composite) codec(c codec) *codec {
-	c.version, c.read, c.write, c.parse, c.print = compositeVersion, k.read, k.write, k.arguments.parse, k.arguments.print
-	return &c
-}
-
-func (k composite) read(r *reader, n *Node) {
-	r.requireVersion(n, n.Version, compositeVersion)
-	r.Expect(compositeMagic, "the mark of a composite serializer")
-	start := r.Offset()
-	r.requireVersion(n, r.I32(), k.outerVersion)
-	if k.readOuter != nil {
-		k.readOuter(r, n)
-	}
-	n.outer = r.Since(start)
-	n.Children = r.nested()
-	if want := k.arguments.children; want != anyCount && len(n.Children) != want {
-		r.Corruptf("%s has %d nested serializers, not %d", n.Kind, len(n.Children), want)
-	}
-}
-
-func (k composite) write(out []byte, n *Node) ([]byte, error) {
-	out = javaio.AppendI32(out, compositeMagic)
-	switch {
-	case n.outer != nil:
-		out = append(out, n.outer...)
-	case k.appendOuter != nil:
-		out = k.appendOuter(javaio.AppendI32(out, k.outerVersion), n)
-	case k.readOuter != nil:
-		return nil, errCannotWrite(n)
-	default:
-		out = javaio.AppendI32(out, k.outerVersion)
-	}
-	return appendNested(out, n.Children)
-}
-
 func compositeCodecs() []*codec {
 	return []*codec{
 		listCodec(List, basePackage+"ListSerializerSnapshot"),
-		listCodec("ArrayList", statePackage+"ArrayListSerializerSnapshot"),
+		listCodec(ArrayList, statePackage+"ArrayListSerializerSnapshot"),
 		mapCodec(), tupleCodec(), ttlCodec(), timerCodec(),
 	}
 }
 
 func listCodec(kind Kind, class string) *codec {
-	return composite{outerVersion: 1, arguments: arguments{children: 1}}.codec(codec{
+	return plainComposite(1, 1).codec(codec{
 		kind: kind, classes: []string{class}, open: true,
-		frame: func(_ *Node, children []Walker) Walker { return counted(children[0]) },
-		decode: func(n *Node, d *javaio.Decoder) any {
-			items := []any{}
-			for count := d.Count(1); count > 0 && d.Err() == nil; count-- {
-				items = append(items, n.Children[0].Decode(d))
+		frame: func(n *Node, children []Walker) Walker {
+			if n.Children[0].Size() == 0 {
+				return skipBytes(4)
 			}
-			return items
+			return counted(children[0])
 		},
-		encode: encoder(func(out []byte, n *Node, items []any) (_ []byte, err error) {
-			out = javaio.AppendI32(out, len(items))
-			for i := 0; i < len(items) && err == nil; i++ {
-				out, err = n.Children[0].Encode(out, items[i])
-			}
-			return out, err
+		decode: listOf(child(0)).decode,
+		encode: encoder(func(out []byte, n *Node, items []any) ([]byte, error) {
+			return encodeItems(out, items, n.Children[0].Encode)
 		}),
 	})
 }
@@ -107,7 +52,7 @@ func decodeMap(n *Node, d *javaio.Decoder) any {
 }
 
 func mapCodec() *codec {
-	return composite{outerVersion: 1, arguments: arguments{children: 2}}.codec(codec{
+	return plainComposite(1, 2).codec(codec{
 		kind: Map, classes: []string{basePackage + "MapSerializerSnapshot"}, open: true, keyed: true,
 		frame: frameMap, decode: decodeMap,
 		encode: encoder(func(out []byte, n *Node, m rowdata.MapValue) (_ []byte, err error) {
@@ -137,6 +82,15 @@ func sizeOfFields(n *Node) int {
 	return total
 }
 
+// sizeOfTuple follows TupleSerializerBase, for which a field that reports no length makes the tuple
+// variable. VoidNamespace reports none, though it writes a byte.
+func sizeOfTuple(n *Node) int {
+	if slices.ContainsFunc(n.Children, func(field *Node) bool { return field.Size() == 0 || field.Kind == VoidNamespace }) {
+		return Variable
+	}
+	return sizeOfFields(n)
+}
+
 func decodeFields(n *Node, d *javaio.Decoder) any {
 	fields := make([]any, len(n.Children))
 	for i, child := range n.Children {
@@ -161,9 +115,9 @@ func standardTuple(arity int) string {
 
 // tupleCodec keeps a ClassName only for users' subclasses of the tuples.
 func tupleCodec() *codec {
-	layout := composite{
+	body := composite{
 		outerVersion: 2, arguments: arguments{class: optional, children: anyCount},
-		readOuter: func(r *reader, n *Node) { n.ClassName = r.UTF() },
+		readOuter: readClassName,
 		appendOuter: func(out []byte, n *Node) []byte {
 			if n.ClassName == "" {
 				return javaio.AppendUTF(out, standardTuple(len(n.Children)))
@@ -171,9 +125,9 @@ func tupleCodec() *codec {
 			return javaio.AppendUTF(out, n.ClassName)
 		},
 	}
-	c := layout.codec(codec{
+	c := body.codec(codec{
 		kind: Tuple, classes: []string{runtimePackage + "TupleSerializerSnapshot"}, open: true,
-		size: sizeOfFields, frame: frameFields, decode: decodeFields, encode: encoder(encodeFields),
+		size: sizeOfTuple, frame: frameFields, decode: decodeFields, encode: encoder(encodeFields),
 		hash: func(n *Node, d *javaio.Decoder) (hash int32) {
 			for _, child := range n.Children {
 				hash = 31*hash + child.HashCode(d)
@@ -182,7 +136,7 @@ func tupleCodec() *codec {
 		},
 	})
 	c.read = func(r *reader, n *Node) {
-		if layout.read(r, n); n.ClassName == standardTuple(len(n.Children)) {
+		if body.read(r, n); n.ClassName == standardTuple(len(n.Children)) {
 			n.ClassName = ""
 		}
 	}
@@ -193,7 +147,7 @@ func tupleCodec() *codec {
 func NewTTL(value *Node) *Node { return New(TTL, New(Long), value) }
 
 func ttlCodec() *codec {
-	return composite{outerVersion: 2, arguments: arguments{children: 2}}.codec(codec{
+	return plainComposite(2, 2).codec(codec{
 		kind: TTL, open: true, size: sizeOfFields, frame: frameFields,
 		classes: []string{
 			statePackage + "ttl.TtlStateFactory$TtlSerializerSnapshot",
@@ -208,8 +162,9 @@ func ttlCodec() *codec {
 
 // A timer is its time with the sign bit flipped, so that it sorts, then its key and namespace.
 func timerCodec() *codec {
-	return composite{outerVersion: 2, arguments: arguments{children: 2}}.codec(codec{
-		kind: Timer, classes: []string{"org.apache.flink.streaming.api.operators.TimerSerializerSnapshot"},
+	return plainComposite(2, 2).codec(codec{
+		kind: Timer, classes: []string{streamPackage + "api.operators.TimerSerializerSnapshot"},
+		size:  func(n *Node) int { return sizeOfFields(New(Tuple, New(Long), n.Children[0], n.Children[1])) },
 		frame: func(_ *Node, children []Walker) Walker { return inSequence(skipBytes(8), children[0], children[1]) },
 		decode: func(n *Node, d *javaio.Decoder) any {
 			return TimerValue{Millis: d.I64() ^ math.MinInt64, Key: n.Children[0].Decode(d), Namespace: n.Children[1].Decode(d)}

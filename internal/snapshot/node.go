@@ -26,6 +26,9 @@ const (
 	Long          Kind = "Long"
 	String        Kind = "String"
 	VoidNamespace Kind = "VoidNamespace"
+	ArrayList     Kind = "ArrayList"
+	Either        Kind = "Either"
+	SortedMap     Kind = "SortedMap"
 	// Custom is a serializer whose snapshot statemig cannot read.
 	Custom Kind = "Custom"
 )
@@ -41,7 +44,9 @@ type Node struct {
 	ClassName string
 	// Number is the serializer's one numeric parameter, such as a padding or an arity.
 	Number int
-	// Detail holds what else a codec needs.
+	// Legacy marks the older of a serializer's two layouts, such as a JavaRow without a row kind.
+	Legacy bool
+	// Detail holds what else a codec needs, such as the constants of an enum.
 	Detail any
 
 	// SnapshotClass and Version are as stored; they are zero in a node parsed from text.
@@ -140,7 +145,7 @@ func (n *Node) WithRowNames(names [][]string) *Node {
 // SameOuter reports whether two nodes are the same serializer, their children and SQL types aside.
 func (n *Node) SameOuter(other *Node) bool {
 	return n.Kind == other.Kind && n.ClassName == other.ClassName && n.Number == other.Number &&
-		len(n.Children) == len(other.Children)
+		n.Legacy == other.Legacy && len(n.Children) == len(other.Children)
 }
 
 // Equal reports whether Flink would see the same serializer. As in Flink, the names of a ROW's

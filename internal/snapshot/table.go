@@ -192,6 +192,7 @@ func timestampCodec() *codec {
 func rawValueCodec() *codec {
 	return composite{arguments: arguments{children: 1}}.codec(codec{
 		kind: "RawValueData", classes: []string{innerSnapshot(tablePackage, "RawValueData")},
+		framed: true,
 		frame:  func(*Node, []Walker) Walker { return skipBlob },
 		decode: func(_ *Node, d *javaio.Decoder) any { return d.Blob() },
 	})
@@ -201,19 +202,15 @@ func rawValueCodec() *codec {
 func externalCodec() *codec {
 	return composite{
 		outerVersion: 1, arguments: arguments{children: 1},
-		readOuter: func(r *reader, _ *Node) { r.Java(); r.Bool() },
-	}.codec(codec{
-		kind: "External", classes: []string{innerSnapshot(tablePackage, "External")}, frame: frameFields,
-		decode: func(n *Node, d *javaio.Decoder) any { return n.Children[0].Decode(d) },
-		encode: func(out []byte, n *Node, value any) ([]byte, error) { return n.Children[0].Encode(out, value) },
-	})
+		readOuter: func(r *reader, _ *Node, _ int32) { r.Java(); r.Bool() },
+	}.codec(wrapper(codec{kind: "External", classes: []string{innerSnapshot(tablePackage, "External")}, size: sizeOfFields}))
 }
 
 // sortedMapCodec is not open: its comparator is generated code that knows the key's layout.
 func sortedMapCodec() *codec {
 	syntax := arguments{children: 2}
 	return &codec{
-		kind: "SortedMap", classes: []string{tablePackage + "SortedMapSerializerSnapshot"}, keyed: true,
+		kind: SortedMap, classes: []string{tablePackage + "SortedMapSerializerSnapshot"}, keyed: true,
 		parse: syntax.parse, print: syntax.print, frame: frameMap, decode: decodeMap,
 		read: func(r *reader, n *Node) {
 			r.requireVersion(n, n.Version, 3)

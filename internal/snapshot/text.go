@@ -28,10 +28,11 @@ func Parse(text string) (*Node, error) {
 }
 
 var (
-	synonyms = map[string]string{"int": "integer", "character": "char"}
+	synonyms = map[string]string{"int": "integer", "character": "char", "genericarray": "objectarray"}
 	sqlHints = map[string]string{
 		"bigint": "Long", "smallint": "Short", "tinyint": "Byte", "varchar": "String or StringData",
 		"decimal": "DecimalData or BigDecimal", "timestamp": "TimestampData", "bytes": "ByteArray",
+		"array": "ArrayData, ObjectArray or List",
 	}
 )
 
@@ -70,10 +71,12 @@ const (
 // anyCount is the number of children of a tuple or a row.
 const anyCount = -1
 
-// arguments is the usual syntax after a word: <'class', number, children…>, each part where it applies.
+// arguments is the usual syntax after a word: <'class', number, LEGACY, children…>, each part where it applies.
 type arguments struct {
 	class, number presence
 	children      int
+	// legacy allows the word LEGACY before the children.
+	legacy bool
 }
 
 func (a arguments) print(n *Node) string {
@@ -84,21 +87,49 @@ func (a arguments) print(n *Node) string {
 	if a.number == required || n.Number != 0 {
 		parts = append(parts, strconv.Itoa(n.Number))
 	}
+	if n.Legacy {
+		parts = append(parts, "LEGACY")
+	}
 	for _, child := range n.Children {
 		parts = append(parts, child.String())
 	}
-	return "<" + strings.Join(parts, ", ") + ">"
+	return angled(parts)
+}
+
+func angled(parts []string) string { return "<" + strings.Join(parts, ", ") + ">" }
+
+func takeClass(s *rowdata.Scanner) string {
+	return s.Take(rowdata.StringToken, "a class name in single quotes").Text
+}
+
+func takeName(s *rowdata.Scanner, what string) rowdata.Token {
+	if s.Peek().Kind == rowdata.NameToken {
+		return s.Next()
+	}
+	return s.Take(rowdata.WordToken, what)
+}
+
+// parseMembers reads <'class', member, member…>.
+func parseMembers(s *rowdata.Scanner, n *Node, member func()) {
+	s.Expect("<")
+	for n.ClassName = takeClass(s); s.Accept(","); {
+		member()
+	}
+	s.Expect(">")
 }
 
 func (a arguments) parse(s *rowdata.Scanner, n *Node) {
 	start := s.Peek()
 	s.Expect("<")
 	if a.class == required || a.class == optional && s.Peek().Kind == rowdata.StringToken {
-		n.ClassName = s.Take(rowdata.StringToken, "a class name in single quotes").Text
+		n.ClassName = takeClass(s)
 		s.Accept(",")
 	}
 	if a.number == required || a.number == optional && s.Peek().Kind == rowdata.NumberToken {
 		n.Number = s.Int("the number", 0, math.MaxInt32)
+		s.Accept(",")
+	}
+	if n.Legacy = a.legacy && s.Accept("LEGACY"); n.Legacy {
 		s.Accept(",")
 	}
 	for more := s.Peek().Text != ">"; more && s.Err() == nil; more = s.Accept(",") {

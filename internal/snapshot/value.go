@@ -9,6 +9,30 @@ import (
 
 // Decoded values are those of package rowdata: nil, bool, int64, float32, float64, string, []byte,
 // decimals, timestamps and rows. Lists, sets, arrays and tuples are []any; maps are rowdata.MapValue.
+// A JavaRow is a rowdata.RowValue. Enum constants, characters and Java's dates and times are strings.
+
+// Object is a value with named members: a POJO, an Avro record, or a structure of Flink's own.
+type Object struct {
+	// Class is set for a POJO that is a subclass of the declared one.
+	Class   string
+	Members []Member
+}
+
+// Member is one named value. Node is its serializer, or nil where it has none of its own.
+type Member struct {
+	Name  string
+	Node  *Node
+	Value any
+}
+
+// Unwrapped returns the serializer whose values Decode gives. That is the node itself, unless it only
+// wraps another, as Nullable does.
+func (n *Node) Unwrapped() *Node {
+	for n.codec().transparent {
+		n = n.Children[0]
+	}
+	return n
+}
 
 // TTLValue is a value with the time of its last access.
 type TTLValue struct {
@@ -44,7 +68,10 @@ func (n *Node) Encode(out []byte, value any) ([]byte, error) {
 
 // Hashable reports whether HashCode knows how Java hashes this serializer's values.
 func (n *Node) Hashable() bool {
-	return !n.Contains(func(node *Node) bool { return node.codec().hash == nil || node != n && node.Kind == Row })
+	return !n.Contains(func(node *Node) bool {
+		// A user's subclass of a tuple may override hashCode.
+		return node.codec().hash == nil || node.ClassName != "" || node != n && (node.Kind == Row || node.Kind == binaryRow)
+	})
 }
 
 // HashCode reads one value of a Hashable serializer and returns its hashCode.

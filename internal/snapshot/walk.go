@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"statemig/internal/javaio"
 	"statemig/internal/rowdata"
@@ -22,15 +23,18 @@ type Cursor struct {
 	// copied is the offset up to which the input has been copied or replaced.
 	copied int64
 	keys   []map[string]bool
+	// depth counts the levels of a recursive Avro value.
+	depth int
 }
 
-// Walker consumes exactly one value. It allocates nothing, and reports failure through the cursor.
+// Walker consumes exactly one value. It reports failure through the cursor, and allocates nothing
+// unless the value is a Java object stream.
 type Walker func(c *Cursor)
 
 // Start points the cursor at data, with rewritten bytes to be appended to out.
 func (c *Cursor) Start(data, out []byte) {
 	c.Reset(data, 0)
-	c.Out, c.copied, c.keys = out, 0, c.keys[:0]
+	c.Out, c.copied, c.keys, c.depth = out, 0, c.keys[:0], 0
 }
 
 // Flush copies what was stepped over to Out, and returns Out.
@@ -78,12 +82,19 @@ func (n *Node) frame(children []Walker) Walker {
 	if frame := n.codec().frame; frame != nil {
 		return frame(n, children)
 	}
-	return func(c *Cursor) { c.SetErr(ErrOpaque) }
+	return failOpaque
 }
 
-// Walkable reports whether the end of every value can be found without the serializer's class.
+func failOpaque(c *Cursor) { c.SetErr(ErrOpaque) }
+
+// Walkable reports whether the end of every value can be found without the serializer's class. The
+// walker of a POJO still fails with ErrOpaque at a subclass that its snapshot does not list.
 func (n *Node) Walkable() bool {
-	return !n.Contains(func(node *Node) bool { return node.codec().frame == nil })
+	c := n.codec()
+	if c.frame == nil || n.Kind == Avro && n.AvroSchema().Parsed == nil {
+		return false
+	}
+	return c.framed || !slices.ContainsFunc(n.Children, func(child *Node) bool { return !child.Walkable() })
 }
 
 func (c *Cursor) failInValue(err error) {

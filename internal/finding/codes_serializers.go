@@ -1,0 +1,45 @@
+package finding
+
+// Serializers other than rows: what Flink reconfigures or migrates by itself, and what it does not.
+var (
+	EnumConstantRemoved = define("enum-constant-removed", Error, "a stored enum constant is gone",
+		"Flink looks up every stored constant by name when it reads the snapshot, whether or not a value uses it.",
+		"keep the constant in the enum, and mark it deprecated")
+	AvroIncompatible = define("avro-incompatible", Error, "the new Avro schema cannot read the stored one",
+		"Flink migrates Avro state by Avro's rules of schema resolution. These pass over logical types, so statemig also refuses a change of scale or unit.",
+		"give added fields a default, keep types or promote them, and declare old names as aliases")
+	FieldDropped = define("field-dropped", Warning, "Flink will discard the values of a field",
+		"Flink matches the fields of a POJO or an Avro record by name. A renamed field, or a POJO field moved down from a superclass, starts empty.",
+		"keep the field if its values are still needed")
+	ClassStillNeeded = define("class-still-needed", Warning, "a stored class is no longer registered",
+		"Flink keeps every old registration and cached subclass, and fails the restore if it cannot load the class.",
+		"keep the class in the job's jar")
+	KryoUnverified = define("kryo-unverified", Warning, "Kryo values cannot be checked without the job's classes",
+		"A Kryo snapshot lists registrations and no fields. If a class gained or lost a field, Flink still restores the state, and then fails or misreads it.",
+		"leave these classes unchanged, or move the state to a POJO or Avro type")
+	KryoSerializerChanged = define("kryo-serializer-changed", Error, "a class has another Kryo serializer",
+		"Flink accepts this, and hands the old serializer's bytes to the new one.",
+		"keep the serializer's class, or use a new state name and remove the old state")
+)
+
+// The target: the Flink that will restore the savepoint, and how the job will run.
+var (
+	KryoVersion = define("kryo-version", Error, "Kryo state crosses between Flink 1 and Flink 2",
+		"Flink 2 moved from Kryo 2 to Kryo 5 under the same snapshot version. It restores the old state, and then fails or misreads it.",
+		"move the state to a POJO or Avro type on the old Flink first, or discard it with remove: true")
+	TargetTooOld = define("target-too-old", Error, "the target Flink is older than the savepoint's format",
+		"Flink refuses a metadata version, or a serializer snapshot, that came after it.",
+		"restore with the Flink that wrote the savepoint, or a newer one")
+	WrongBackend = define("wrong-backend", Error, "the target backend cannot restore this format",
+		"A native savepoint or a checkpoint is in the format of the backend that wrote it.",
+		"take a canonical savepoint, or make one with `statemig convert --to canonical`")
+	MaxParallelismChanged = define("max-parallelism-changed", Error, "the maximum parallelism differs from the stored one",
+		"It is the number of key groups, which every stored key depends on. Flink refuses the restore.",
+		"keep the stored maximum parallelism")
+	ParallelismTooHigh = define("parallelism-too-high", Error, "the parallelism is above the stored maximum",
+		"An operator keeps the maximum parallelism that it first ran with, and cannot have more subtasks than that.",
+		"lower the parallelism, or start this operator afresh with remove: true")
+	LargeUnionState = define("large-union-state", Warning, "union state is large",
+		"At a restore every subtask receives all elements of all subtasks, and the JobManager holds an offset for each.",
+		"keep union state small, or move it to a split list or to keyed state")
+)

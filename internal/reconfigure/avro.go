@@ -1,0 +1,178 @@
+package reconfigure
+
+import (
+	"slices"
+
+	"github.com/hamba/avro/v2"
+
+	"statemig/internal/finding"
+	"statemig/internal/snapshot"
+)
+
+// avro leaves the verdict to the library's schema resolution. Flink does not compare the classes.
+func (r *resolver) avro(old, new *snapshot.Node, path string) {
+	writer, reader := old.AvroSchema(), new.AvroSchema()
+	switch {
+	case writer.Equal(reader):
+		return
+	case reader.Err != nil:
+		r.report(finding.AvroIncompatible.At(path, "the new schema is not valid: %v", reader.Err).WithHint("correct the schema"))
+		return
+	case writer.Err != nil:
+		r.report(finding.AvroIncompatible.At(path, "the schema changed, and statemig cannot read the stored one: %v", writer.Err).
+			WithHint("leave this state out of the schema, and test the restore on Flink"))
+		return
+	}
+	r.atLeast(ByFlink)
+	d := avroDiff{resolver: r, rules: avro.NewSchemaCompatibility(), seen: map[[2]avro.Schema]bool{}}
+	d.compare(writer.Parsed, reader.Parsed, path)
+}
+
+// avroDiff pairs the parts of two schemas, to place the library's refusals and to list what changed.
+type avroDiff struct {
+	*resolver
+	rules *avro.SchemaCompatibility
+	seen  map[[2]avro.Schema]bool
+	// refusals counts the findings of this walk.
+	refusals int
+}
+
+func (d *avroDiff) refuse(path, format string, args ...any) {
+	d.refusals++
+	d.report(finding.AvroIncompatible.At(path, format, args...))
+}
+
+func (d *avroDiff) compare(writer, reader avro.Schema, path string) {
+	writer, reader = snapshot.AvroTarget(writer), snapshot.AvroTarget(reader)
+	if d.seen[[2]avro.Schema{writer, reader}] {
+		return
+	}
+	d.seen[[2]avro.Schema{writer, reader}] = true
+	err, before := d.rules.Compatible(reader, writer), d.refusals
+	d.compareParts(writer, reader, path)
+	if err != nil && d.refusals == before {
+		d.refuse(path, "%v", err)
+	}
+}
+
+func branches(schema avro.Schema) []avro.Schema {
+	if union, ok := schema.(*avro.UnionSchema); ok {
+		return union.Types()
+	}
+	return []avro.Schema{schema}
+}
+
+// avroName is a schema's name or type, with its logical type.
+func avroName(schema avro.Schema) string {
+	schema = snapshot.AvroTarget(schema)
+	name := string(schema.Type())
+	if named, ok := schema.(avro.NamedSchema); ok {
+		name = named.FullName()
+	}
+	if logical := snapshot.AvroLogicalType(schema); logical != "" {
+		name += " (" + logical + ")"
+	}
+	return name
+}
+
+func (d *avroDiff) compareParts(writer, reader avro.Schema, path string) {
+	if writer.Type() == avro.Union || reader.Type() == avro.Union {
+		for _, branch := range branches(writer) {
+			if partner := d.partner(branch, branches(reader)); partner != nil {
+				d.compare(branch, partner, path)
+			}
+		}
+		return
+	}
+	if from, to := avroName(writer), avroName(reader); from != to {
+		d.change(ByFlink, Change{"changed", path, from, to})
+	}
+	if rescaled(writer, reader) {
+		d.refuse(path, "Avro would read %s as %s without converting it", avroName(writer), avroName(reader))
+	}
+	switch r := reader.(type) {
+	case *avro.RecordSchema:
+		if w, ok := writer.(*avro.RecordSchema); ok {
+			d.compareFields(w, r, path)
+		}
+	case *avro.ArraySchema:
+		if w, ok := writer.(*avro.ArraySchema); ok {
+			d.compare(w.Items(), r.Items(), path)
+		}
+	case *avro.MapSchema:
+		if w, ok := writer.(*avro.MapSchema); ok {
+			d.compare(w.Values(), r.Values(), path)
+		}
+	}
+}
+
+// partner finds the reader's branch for one of the writer's: the same type if that can read it, else any
+// that can, else the same type.
+func (d *avroDiff) partner(writer avro.Schema, readers []avro.Schema) avro.Schema {
+	var best avro.Schema
+	bestRank := 0
+	for _, reader := range readers {
+		rank := 0
+		if d.rules.Compatible(reader, writer) == nil {
+			rank += 2
+		}
+		if sameAvroType(snapshot.AvroTarget(writer), snapshot.AvroTarget(reader)) {
+			rank++
+		}
+		if rank > bestRank {
+			best, bestRank = reader, rank
+		}
+	}
+	return best
+}
+
+func sameAvroType(a, b avro.Schema) bool {
+	first, named := a.(avro.NamedSchema)
+	return a.Type() == b.Type() && (!named || first.Name() == b.(avro.NamedSchema).Name())
+}
+
+// rescaled reports whether the same number would mean something else: another scale or unit of time.
+func rescaled(writer, reader avro.Schema) bool {
+	from, to := snapshot.AvroLogicalType(writer), snapshot.AvroLogicalType(reader)
+	if from == "" || to == "" || from == to {
+		return false
+	}
+	oldScale, wasDecimal := decimalScale(writer)
+	newScale, isDecimal := decimalScale(reader)
+	return !wasDecimal || !isDecimal || oldScale != newScale
+}
+
+func decimalScale(schema avro.Schema) (int, bool) {
+	if annotated, ok := schema.(avro.LogicalTypeSchema); ok {
+		if decimal, ok := annotated.Logical().(*avro.DecimalLogicalSchema); ok {
+			return decimal.Scale(), true
+		}
+	}
+	return 0, false
+}
+
+func (d *avroDiff) compareFields(writer, reader *avro.RecordSchema, path string) {
+	matched := map[*avro.Field]bool{}
+	for _, field := range reader.Fields() {
+		at := fieldPath(path, field.Name())
+		i := slices.IndexFunc(writer.Fields(), func(stored *avro.Field) bool {
+			return stored.Name() == field.Name() || slices.Contains(field.Aliases(), stored.Name())
+		})
+		if i < 0 {
+			if d.change(ByFlink, Change{"added", at, "", avroName(field.Type())}); !field.HasDefault() {
+				d.refuse(at, "the added field %s has no default", at)
+			}
+			continue
+		}
+		stored := writer.Fields()[i]
+		if matched[stored] = true; stored.Name() != field.Name() {
+			d.change(ByFlink, Change{"renamed", at, stored.Name(), field.Name()})
+		}
+		d.compare(stored.Type(), field.Type(), at)
+	}
+	for _, stored := range writer.Fields() {
+		if !matched[stored] {
+			d.dropField(fieldPath(path, stored.Name()), avroName(stored.Type()))
+		}
+	}
+}
