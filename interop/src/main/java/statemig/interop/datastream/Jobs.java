@@ -13,6 +13,7 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.FileUtils;
 import statemig.interop.Cluster;
 
 /** Runs a {@link Job} on the cluster, to write a snapshot or to read one. */
@@ -33,7 +34,14 @@ public final class Jobs {
         }
         Path parent = Files.createDirectories(folder.toAbsolutePath().getParent());
         SavepointFormatType type = format == Format.NATIVE ? SavepointFormatType.NATIVE : SavepointFormatType.CANONICAL;
-        return Files.move(Cluster.savepointAndCancel(start(writer, setup), parent, type), folder);
+        // Without a checkpoint folder Flink keeps every stream in memory, and puts it inside _metadata.
+        Path checkpoints = Files.createTempDirectory("checkpoints");
+        try {
+            JobClient client = start(writer, setup.with("execution.checkpointing.dir", checkpoints.toUri().toString()));
+            return Files.move(Cluster.savepointAndCancel(client, parent, type), folder);
+        } finally {
+            FileUtils.deleteDirectory(checkpoints.toFile());
+        }
     }
 
     /** Restores a snapshot, none of whose state may be left over, and gives {@code out} all its lines. */
