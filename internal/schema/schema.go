@@ -16,13 +16,18 @@ type Schema struct {
 	// Source is the file or folder that it came from.
 	Source string
 	// Options are the schema file's settings, by their flat names.
-	Options   map[string]string
-	Operators []Operator
-	States    []State
-	Ignore    []Ignore
+	Options map[string]string
+	// OptionLines has the line of each.
+	OptionLines map[string]int
+	Operators   []Operator
+	States      []State
+	Ignore      []Ignore
 	// Complete says that Operators lists every operator of the new job, so that the state of any
 	// other is orphaned.
 	Complete bool
+	// Derived marks a schema that a program worked out for this very savepoint. Its rules are applied
+	// as they are, with none of the caution that a file left over from an earlier upgrade needs.
+	Derived bool
 	// Findings are about the run as a whole.
 	Findings []finding.Finding
 }
@@ -77,6 +82,9 @@ type State struct {
 	Positional bool
 
 	New, Remove bool
+	// Derived is as in Schema. Previous then wins over stored names, and Rename may map a path to ""
+	// to say that the field is a new one.
+	Derived bool
 	// Prebuilt marks a serializer that the operator builds itself.
 	Prebuilt bool
 	// Descriptor labels entries that share one state descriptor.
