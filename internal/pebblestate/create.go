@@ -75,7 +75,7 @@ func (n *newStore) publish(catalog table) error {
 	if err := n.engine.flip(head{Commit: 1, Catalogs: []table{catalog}}); err != nil {
 		return err
 	}
-	if err := n.stop(); err != nil {
+	if err := errors.Join(n.stop(), n.remove(isStaged), n.sync()); err != nil {
 		return err
 	}
 	if err := n.writeLabel(1); err != nil {

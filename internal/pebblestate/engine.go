@@ -36,7 +36,7 @@ func openEngine(f folder, mode openMode) (*engine, error) {
 	e := &engine{folder: f, mode: mode}
 	e.halted, e.halt = context.WithCancelCause(context.Background())
 	options := &pebble.Options{
-		FS:               pebbleFS{f.fs, f},
+		FS:               &pebbleFS{f.fs, f, haltingLogger{e.halt}},
 		Logger:           haltingLogger{e.halt},
 		EventListener:    &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 		ReadOnly:         mode == forReading,
@@ -129,6 +129,7 @@ func (e *engine) close() error {
 type pebbleFS struct {
 	vfs.FS
 	folder folder
+	logger haltingLogger
 }
 
 func (fs pebbleFS) Unwrap() vfs.FS { return fs.FS }
@@ -145,6 +146,27 @@ func (fs pebbleFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File
 		}
 	}
 	return fs.FS.Create(name, category)
+}
+
+// OpenDir makes a failed sync fatal. Pebble would panic, on a goroutine of its own.
+func (fs pebbleFS) OpenDir(name string) (vfs.File, error) {
+	dir, err := fs.FS.OpenDir(name)
+	if err != nil {
+		return nil, err
+	}
+	return pebbleDir{dir, fs.logger}, nil
+}
+
+type pebbleDir struct {
+	vfs.File
+	logger haltingLogger
+}
+
+func (d pebbleDir) Sync() error {
+	if err := d.File.Sync(); err != nil {
+		d.logger.Fatalf("%v", err)
+	}
+	return nil
 }
 
 func (e *engine) readHead() (h head, err error) {

@@ -75,7 +75,7 @@ func (s *store) flip(next head) error {
 		err = s.seal()
 	}
 	if err != nil {
-		return fmt.Errorf("%w; %w: the savepoint is whole, so run the command again", err, storage.ErrUncertain)
+		return fmt.Errorf("%w; %w: the savepoint is whole, and `statemig inspect` shows its generation", err, storage.ErrUncertain)
 	}
 	return nil
 }

@@ -16,20 +16,34 @@ func (f folder) lock(exclusive bool) (io.Closer, error) {
 	if root == vfs.Default {
 		return lockOnDisk(f.dir, exclusive)
 	}
-	// No other process can see any other file system.
-	held, _ := memoryLocks.LoadOrStore(folder{root, f.dir}, new(sync.RWMutex))
-	mutex, _ := held.(*sync.RWMutex)
-	switch {
-	case exclusive && mutex.TryLock():
-		return closerFunc(mutex.Unlock), nil
-	case !exclusive && mutex.TryRLock():
-		return closerFunc(mutex.RUnlock), nil
-	default:
-		return nil, storage.ErrLocked
-	}
+	return lockInMemory(folder{root, f.dir}, exclusive)
 }
 
-var memoryLocks sync.Map
+// memoryLocks counts the readers of folders that no other process can see. A writer counts as -1.
+var memoryLocks = struct {
+	sync.Mutex
+	holders map[folder]int
+}{holders: map[folder]int{}}
+
+func lockInMemory(f folder, exclusive bool) (io.Closer, error) {
+	memoryLocks.Lock()
+	defer memoryLocks.Unlock()
+	weight := 1
+	if exclusive {
+		weight = -1
+	}
+	if held := memoryLocks.holders[f]; held < 0 || held > 0 && exclusive {
+		return nil, storage.ErrLocked
+	}
+	memoryLocks.holders[f] += weight
+	return closerFunc(func() {
+		memoryLocks.Lock()
+		defer memoryLocks.Unlock()
+		if memoryLocks.holders[f] -= weight; memoryLocks.holders[f] == 0 {
+			delete(memoryLocks.holders, f)
+		}
+	}), nil
+}
 
 type closerFunc func()
 

@@ -1,0 +1,92 @@
+package pebblestate_test
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"statemig/internal/savepoint/contracttest"
+)
+
+// readFile returns nil for a file that cannot be read.
+func readFile(fsys vfs.FS, path string) []byte {
+	file, err := fsys.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil
+	}
+	data := make([]byte, info.Size())
+	_, _ = io.ReadFull(file, data)
+	return data
+}
+
+func writeFile(t *testing.T, fsys vfs.FS, path string, data []byte) {
+	t.Helper()
+	file, err := fsys.Create(path, vfs.WriteCategoryUnspecified)
+	must(t, err)
+	_, err = file.Write(bytes.Clone(data))
+	must(t, err)
+	must(t, file.Close())
+}
+
+// Damage may go unnoticed only where it changes nothing. Above all, it never shows an older generation.
+func TestDamagedFilesAreRefused(t *testing.T) {
+	// No padding: Pebble searches a bad block for the flipped bit, which takes seconds in a large one.
+	tr := newTrial(t, scenario{history: []contracttest.Change{{}, regrow}, run: scenarios[3].run})
+	names, err := tr.start.List(storeDir)
+	must(t, err)
+	refused := 0
+	for _, name := range names {
+		path := storeDir + "/" + name
+		whole := readFile(tr.start, path)
+		versions := [][]byte{nil}
+		for back := 1; back <= len(whole); back += 1 + back/2 {
+			flipped := bytes.Clone(whole)
+			flipped[len(whole)-back] ^= 0x04
+			versions = append(versions, flipped, whole[:len(whole)-back])
+		}
+		for i, data := range versions {
+			disk := tr.fresh()
+			if writeFile(t, disk, path, data); data == nil {
+				must(t, disk.Remove(path))
+			}
+			got, err := storeOn(disk).Contents()
+			if err == nil && got.Differs(tr.before) != "" {
+				t.Fatalf("%s, damage %d: %s", name, i, got.Differs(tr.before))
+			} else if err == nil {
+				continue
+			}
+			if refused++; !strings.Contains(err.Error(), storeDir) || strings.Contains(err.Error(), "runtime error") {
+				t.Errorf("%s, damage %d: %v", name, i, err)
+			}
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
+}
+
+// Pebble would take the MANIFEST's lost end for a crash, and delete the newer generation's files.
+func TestAWriterLeavesADamagedStoreAlone(t *testing.T) {
+	disk := newTrial(t, scenarios[3]).fresh()
+	names, err := disk.List(storeDir)
+	must(t, err)
+	for _, name := range names {
+		if path := storeDir + "/" + name; strings.HasPrefix(name, "MANIFEST") {
+			data := readFile(disk, path)
+			writeFile(t, disk, path, data[:len(data)-20])
+		}
+	}
+	_, pruneErr := storeOn(disk).Prune()
+	overwriteErr := sample.Export(storeOn(disk), grow)
+	if after, _ := disk.List(storeDir); pruneErr == nil || overwriteErr == nil || len(after) != len(names) {
+		t.Fatalf("prune gave %v and convert %v; %v became %v", pruneErr, overwriteErr, names, after)
+	}
+}
