@@ -55,6 +55,9 @@ public final class StateProcessorJob {
         StreamExecutionEnvironment env = Cluster.environment(Map.of(
                 "parallelism.default", Integer.toString(Runtime.getRuntime().availableProcessors()),
                 "execution.runtime-mode", "batch",
+                // The adaptive scheduler splits a shuffle by size, not by key group, and the writer then hangs.
+                "jobmanager.scheduler", "Default",
+                "execution.batch.adaptive.auto-parallelism.enabled", "false",
                 "pipeline.object-reuse", "true"));
         StateBackend backend = backendName.equals("hashmap") ? new HashMapStateBackend() : new EmbeddedRocksDBStateBackend();
         OperatorIdentifier operator = OperatorIdentifier.forUid(Workload.UID);
