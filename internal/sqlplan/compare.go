@@ -14,7 +14,7 @@ func (l *lineage) keyChanges(before, after *layout) (findings []finding.Finding)
 		var f finding.Finding
 		switch {
 		case !slices.EqualFunc(termsOf(a.columns), termsOf(b.columns), l.same):
-			f = finding.KeyChanged.At("", "the %s was (%s), and is now (%s)", a.name, printTerms(termsOf(a.columns)), printTerms(termsOf(b.columns)))
+			f = finding.KeyChanged.At("", "the %s %s", a.name, contrast(printTerms(termsOf(a.columns)), printTerms(termsOf(b.columns))))
 		case !rowOf(a.columns).SameFieldTypes(rowOf(b.columns)) || !slices.EqualFunc(termsOf(a.columns), termsOf(b.columns), l.identical):
 			f = finding.KeyChanged.At("", "the %s was %s, and is now %s", a.name, rowOf(named(a.columns)), rowOf(named(b.columns)))
 		default:
@@ -29,7 +29,7 @@ func (l *lineage) settingChanges(before, after *layout) (findings []finding.Find
 	for i, a := range before.settings[:min(len(before.settings), len(after.settings))] {
 		b := after.settings[i]
 		if a.text != b.text || !l.sameAll(a.terms, b.terms) && (a.text != "" || !l.sameSet(a.terms, b.terms)) {
-			findings = append(findings, finding.OperatorChanged.At("", "the %s was %s, and is now %s", a.name, a, b))
+			findings = append(findings, finding.OperatorChanged.At("", "the %s %s", a.name, contrast(a, b)))
 		}
 	}
 	return findings
@@ -51,7 +51,7 @@ func (p *pairing) feedChanges(before, after *node) (findings []finding.Finding) 
 		if len(gained) > 0 && allFound(was, is, p.same) || p.sameSet(was, is) {
 			continue
 		}
-		f := finding.FilterChanged.At("", "the filter ahead of %s was %s, and is now %s", before, printTerms(was), printTerms(is))
+		f := finding.FilterChanged.At("", "the filter ahead of %s %s", before, contrast(printTerms(was), printTerms(is)))
 		if before.layout != nil && before.layout.retracts {
 			f.Severity = finding.Error
 		}
@@ -82,7 +82,7 @@ func (u *upgrade) opaqueChanges(before, after *node) []finding.Finding {
 		}
 		for j := range was {
 			if !u.identical(was[j].term, is[j].term) {
-				return reject("its input column %s was %s and is now %s", was[j].Name, was[j].term, is[j].term)
+				return reject("its input column %s %s", was[j].Name, contrast(was[j].term, is[j].term))
 			}
 		}
 		if before.ttl(i) != after.ttl(i) {

@@ -83,7 +83,7 @@ func (p placement) refuse(result *schema.Schema, guessed bool) {
 			f = finding.OrphanedState.At("", "no node of the old plan %s owns this %s", p.plan.Name, subject).
 				WithHint("pass the very plan that the job ran: compiling the same query again can give other ids")
 		}
-		findings := []finding.Finding{p.suggest(f, op)}
+		findings := []finding.Finding{p.suggest(f, op, guessed)}
 		if !guessed && len(recovered) > 0 && recovered[op] != "" {
 			findings = slices.Insert(findings, 0, finding.PreviousMismatch.
 				At("", "%s is not this savepoint's plan: it has no operator %s", p.plan.Name, recovered[op]).WithHint(wrongPlanHint))
@@ -124,9 +124,15 @@ func (p placement) misfit(op *savepoint.Operator, owner uid, d *difference, gues
 }
 
 // suggest adds the operators that a stray one could be.
-func (p placement) suggest(f finding.Finding, op *savepoint.Operator) finding.Finding {
+func (p placement) suggest(f finding.Finding, op *savepoint.Operator, guessed bool) finding.Finding {
 	candidates, exact := p.plan.candidatesFor(op)
+	if f.Code == finding.NoCompiledPlan && guessed {
+		f.Hint = "compile the old query with COMPILE PLAN and pass that with --from-plan, to get the renames that it needs"
+	}
 	if len(candidates) == 0 {
+		if f.Code == finding.NoCompiledPlan && !guessed {
+			f.Hint = fmt.Sprintf("nothing shows its node; in a schema file, give it its uid with rename: or discard it with {operator: \"%s\", remove: true}", op.ID)
+		}
 		return f
 	}
 	evidence := "names and types"
@@ -134,7 +140,7 @@ func (p placement) suggest(f finding.Finding, op *savepoint.Operator) finding.Fi
 		evidence = "names, though not their types,"
 	}
 	f.Message += fmt.Sprintf("; by its states' %s it could be %s", evidence, listUIDs(candidates))
-	if f.Code == finding.NoCompiledPlan {
+	if f.Code == finding.NoCompiledPlan && !guessed {
 		f.Hint = fmt.Sprintf("first migrate with a schema file that lists under operators: {operator: \"%s\", rename: %s}; then with the plans", op.ID, candidates[0])
 	}
 	return f
@@ -162,6 +168,25 @@ func describeState(op *savepoint.Operator) string {
 		return "state"
 	}
 	return "state (" + shorten(strings.Join(facts, ", ")) + ")"
+}
+
+// flagPath writes a path as a flag takes it, where a comma or an equals sign would end it.
+func flagPath(path string) string {
+	names := schema.SplitPath(path)
+	for i, name := range names {
+		if strings.ContainsAny(name, ",=.`") {
+			names[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+		}
+	}
+	return strings.Join(names, ".")
+}
+
+// contrast prints a change. Its two sides read alike when only their tables differ.
+func contrast(before, after any) string {
+	if was := fmt.Sprint(before); was == fmt.Sprint(after) {
+		return fmt.Sprintf("was %s, and now comes from another input or table", was)
+	}
+	return fmt.Sprintf("was %s, and is now %s", before, after)
 }
 
 // shellWord quotes an argument for a hint that users will paste.

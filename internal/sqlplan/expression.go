@@ -56,8 +56,8 @@ func (v value) function() (name string, builtIn bool) {
 	}
 	for _, member := range []string{"catalogName", "systemName", "class", "sqlKind"} {
 		if found := v.get(member); !found.missing {
-			// The backticks keep it apart from a built-in function of the same name.
-			return "`" + strings.ReplaceAll(found.text(), "`", "") + "`", false
+			// Lower case keeps it apart from a built-in function of the same name.
+			return strings.ToLower(strings.ReplaceAll(found.text(), "`", "")), false
 		}
 	}
 	v.get("internalName").expected("a function")

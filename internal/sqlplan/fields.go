@@ -127,8 +127,8 @@ func (m *fieldMap) row(at place, before, after []column) (changed bool) {
 			continue
 		}
 		paths := at.field(before[from], b)
-		if before[from].Name != b.Name {
-			m.keepSameName(at, before[from], after, sources)
+		// A field that also feeds another needs a rule to keep its own place.
+		if before[from].Name != b.Name || slices.Contains(sources[:to], from) || slices.Contains(sources[to+1:], from) {
 			m.rename[paths.after] = paths.before
 		}
 		if m.value(paths, before[from], b) || !before[from].Type.Equal(b.Type) {
@@ -136,16 +136,6 @@ func (m *fieldMap) row(at place, before, after []column) (changed bool) {
 		}
 	}
 	return changed
-}
-
-// keepSameName spells out a match by name whose old field also feeds another.
-func (m *fieldMap) keepSameName(at place, source column, after []column, sources []int) {
-	i := slices.IndexFunc(after, func(c column) bool { return c.Name == source.Name })
-	if i >= 0 && sources[i] != rowdata.Added && m.same(source.term, after[i].term) {
-		if paths := at.field(source, after[i]); m.rename[paths.after] == "" {
-			m.rename[paths.after] = paths.before
-		}
-	}
 }
 
 func partsOf(c column) []column {
@@ -173,6 +163,9 @@ func (m *fieldMap) value(at place, before, after column) (changed bool) {
 	rules := len(m.rename) + len(m.defaults) + len(m.drop)
 	for i := range newParts {
 		changed = m.value(at, oldParts[i], newParts[i]) || changed
+	}
+	if changed && !m.options.Deep && before.Type.Equal(after.Type) {
+		m.report(finding.NotArmed.At(at.after, "the rows inside %s change, though their type does not", at.after))
 	}
 	if after.Type.Key.Contains(isRow) && after.Type.Element.Contains(isRow) && len(m.rename)+len(m.defaults)+len(m.drop) > rules {
 		m.report(finding.TypeChanged.At(at.after, "a path cannot tell the fields of this MAP's keys from those of its values").
@@ -224,13 +217,14 @@ func (m *fieldMap) dropField(at place, dropped column, after []column, sources [
 	switch {
 	case dropped.term.op == opAccumulator:
 		m.report(finding.FieldRemoved.At(path, "the new plan does not compute %s", owner).
-			WithHint("pass --drop-field %s to discard it", shellWord(flag)))
+			WithHint("pass --drop-field %s to discard it", shellWord(flagPath(flag))))
 	case i >= 0 && sources[i] == rowdata.Added && !generatedName.MatchString(dropped.Name):
-		m.report(finding.ExpressionChanged.At(path, "%s was %s, and is now %s", path, dropped.term, after[i].term).
-			WithHint("pass --rename-field %s to keep the stored values, or --drop-field %s to discard them", shellWord(path+"="+path), shellWord(path)))
+		m.report(finding.ExpressionChanged.At(path, "%s %s", path, contrast(dropped.term, after[i].term)).
+			WithHint("pass --rename-field %s to keep the stored values, or --drop-field %s to discard them",
+				shellWord(flagPath(path)+"="+flagPath(path)), shellWord(flagPath(path))))
 	default:
 		m.report(finding.FieldRemoved.At(path, "the new plan does not store %s", dropped.term).
-			WithHint("pass --drop-field %s to discard it, or --rename-field %s if its table renamed it", shellWord(flag), shellWord(path+"=NEW")))
+			WithHint("pass --drop-field %s to discard it, or --rename-field %s if its table renamed it", shellWord(flagPath(flag)), shellWord(flagPath(path)+"=NEW")))
 	}
 }
 

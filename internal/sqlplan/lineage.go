@@ -51,13 +51,19 @@ func (t *term) userName() string {
 
 // renamed reports whether the user said that the old term goes on as the new one.
 func (l *lineage) renamed(before, after *term) bool {
-	to, ok := l.renames[before.userName()]
-	return ok && to == after.userName()
+	if len(l.renames) == 0 {
+		return false
+	}
+	to := l.renames[before.userName()]
+	return to != "" && to == after.userName()
 }
 
 // renamedAway reports whether a source's old column has another name in the table that after is from.
 // A rule for one table's column leaves other tables' columns of that name alone.
 func (l *lineage) renamedAway(before, after *term) bool {
+	if len(l.renames) == 0 {
+		return false
+	}
 	to, ok := l.renames[before.path()]
 	return ok && to != after.path() && after.column() != nil && after.column().source.table.typeAt(to) != nil
 }

@@ -43,10 +43,10 @@ var nodeTypes = map[string]*nodeType{
 
 	"deduplicate":         {inputs: 1, role: keeping, trace: traceInput, layout: deduplicateLayout},
 	"changelog-normalize": {inputs: 1, role: keeping, trace: traceInput, layout: normalizeLayout},
-	"rank":                {inputs: 1, role: keeping, trace: traceInput, layout: rankLayout},
-	"limit":               {inputs: 1, role: keeping, operator: "rank", trace: traceInput, layout: rankLayout},
-	"sort-limit":          {inputs: 1, role: keeping, operator: "rank", trace: traceInput, layout: rankLayout},
-	"window-rank":         {inputs: 1, role: keeping, trace: traceInput, layout: windowRankLayout},
+	"rank":                {inputs: 1, role: keeping, trace: traceRank, layout: rankLayout},
+	"limit":               {inputs: 1, role: keeping, operator: "rank", trace: traceRank, layout: rankLayout},
+	"sort-limit":          {inputs: 1, role: keeping, operator: "rank", trace: traceRank, layout: rankLayout},
+	"window-rank":         {inputs: 1, role: keeping, trace: traceRank, layout: windowRankLayout},
 	"window-deduplicate":  {inputs: 1, role: keeping, trace: traceInput, layout: windowDeduplicateLayout},
 
 	"group-aggregate":         {inputs: 1, role: keeping, trace: traceAggregate, layout: groupAggregateLayout},

@@ -17,15 +17,15 @@ import (
 type uid struct {
 	node     *node
 	operator string
-	// format has the placeholders of table.exec.uid.format.
+	// format takes the node's id, type and version, and the operator.
 	format string
 }
 
-const defaultUIDFormat = "<id>_<transformation>"
+const defaultUIDFormat = "%[1]d_%[4]s"
 
 var (
-	// uidFormats are Flink's default, and the format that it had in 1.15.
-	uidFormats = []string{defaultUIDFormat, "<id>_<type>_<version>_<transformation>"}
+	// uidFormats are the default of table.exec.uid.format, and the format that it had in 1.15.
+	uidFormats = []string{defaultUIDFormat, "%[1]d_stream-exec-%[2]s_%[3]d_%[4]s"}
 	// committerFormats wrap the uid of a sink that commits in two phases.
 	committerFormats = []string{"Sink Committer: %s", "Sink %s Global Committer"}
 
@@ -56,8 +56,7 @@ func (u uid) String() string {
 	if own := u.node.spec.get("uid"); !own.missing && own.at.Value != "" {
 		return own.at.Value
 	}
-	return strings.NewReplacer("<id>", strconv.Itoa(u.node.id), "<type>", "stream-exec-"+u.node.typeName,
-		"<version>", strconv.Itoa(u.node.version), "<transformation>", u.operator).Replace(u.format)
+	return fmt.Sprintf(u.format, u.node.id, u.node.typeName, u.node.version, u.operator)
 }
 
 // on is the same operator of the node that this one's has become.
@@ -81,6 +80,9 @@ func mainOperators() []string {
 // possibleUIDs lists the operators that a node may have.
 func (n *node) possibleUIDs() []uid {
 	operators := append([]string{n.mainOperator()}, extraOperators[n.typeName]...)
+	if n.kind == nodeTypes["sink"] && !n.materializes() {
+		operators = operators[1:]
+	}
 	if n.kind == &unknownType {
 		operators = append(operators, mainOperators()...)
 	} else if n.table != nil {

@@ -53,12 +53,20 @@ func pair(before, after *Plan, l *lineage) *pairing {
 		}
 		return p
 	}
-	p.match(before, after, func(a, b *node) bool { return a.table != nil && a.table.identity() == b.table.identity() })
-	p.match(before, after, func(a, b *node) bool {
-		return a.table != nil && a.table.options != "" && a.table.options == b.table.options && !after.uses(a) && !before.uses(b)
-	})
+	// Sources come first, since terms are compared by them. Sinks come last, when what feeds them is known.
+	matchTables := func(sources bool) {
+		p.match(before, after, func(a, b *node) bool {
+			return a.table != nil && a.isSource() == sources && a.table.identity() == b.table.identity()
+		})
+		p.match(before, after, func(a, b *node) bool {
+			renamed := a.table != nil && a.table.options != "" && a.table.options == b.table.options
+			return renamed && a.isSource() == sources && !after.uses(a) && !before.uses(b)
+		})
+	}
+	matchTables(true)
 	clear(l.equal)
 	p.match(before, after, func(a, b *node) bool { return a.table == nil && p.shareASource(a, b) })
+	matchTables(false)
 	return p
 }
 
@@ -188,7 +196,7 @@ func (p *pairing) match(before, after *Plan, eligible func(a, b *node) bool) {
 	for progress := true; progress; {
 		progress = false
 		for _, a := range before.nodes {
-			if p.newOf[a] != nil {
+			if p.newOf[a] != nil || candidates[a] == nil {
 				continue
 			}
 			best := bestOf(candidates[a], p.oldOf, func(b *node) int { return p.score(a, b) })

@@ -16,7 +16,7 @@ import (
 
 // unchanged is the entry of a state that the new job reads as it is.
 func unchanged(operator string, state *savepoint.State) schema.State {
-	return schema.State{Operator: operator, Name: state.Name, Kind: state.Kind, Type: state.Type, Previous: state.Type}
+	return schema.State{Operator: operator, Name: state.Name, Kind: state.Kind, Type: state.Type, Previous: state.Type, Derived: true}
 }
 
 func holdsRows(state *savepoint.State) bool {
@@ -31,7 +31,7 @@ func (u *upgrade) knownStates(op *savepoint.Operator, reference string, before, 
 		entry := unchanged(reference, state)
 		was, is := before.layout.state(state.Name), after.layout.state(state.Name)
 		switch {
-		case was != nil && is != nil:
+		case was != nil && is != nil && state.Kind == was.kind && state == op.State(state.Name):
 			u.setTTL(&entry, state, is.ttl)
 			if was.row != nil && u.mapRow(&entry, state, rowChange{was, is, before, after}) {
 				rowsChange = true
@@ -105,6 +105,8 @@ func (u *upgrade) mapRow(entry *schema.State, state *savepoint.State, c rowChang
 			entry.Findings = append(entry.Findings, finding.UnknownSerializer.At("", "the rows change, and statemig cannot read %s", state.Type))
 		}
 		return changed
+	case slices.ContainsFunc(m.findings, func(f finding.Finding) bool { return f.Code == finding.UnsupportedAggregate }):
+		return true
 	case !changed:
 		entry.Type = withRow(state.Type, c.is, after)
 		entry.Previous = entry.Type
@@ -127,6 +129,9 @@ func (u *upgrade) mapRow(entry *schema.State, state *savepoint.State, c rowChang
 	verified := stored.Type.Named() && !slices.Equal(oldRow.Names(), newRow.Names())
 	if m.moved && oldRow.SameFieldTypes(newRow) && !verified && !u.options.ConfirmSwap && !u.otherEvidence {
 		entry.Findings = append(entry.Findings, finding.SwapUnverified.At("", "fields change places or meaning, and the list of types stays the same").WithHint(confirmHint))
+	}
+	if c.is.byContent && !u.options.Deep && !m.moved && oldRow.SameFieldTypes(newRow) {
+		entry.Findings = append(entry.Findings, finding.NotArmed.At("", "the new plan lays out NULL in a nested row differently, and stored rows are found by their bytes"))
 	}
 	if c.is.byContent && len(m.added) > 0 && mayRetract(c.after) {
 		entry.Findings = append(entry.Findings, finding.RetractionMismatch.At(m.added[0],
@@ -200,15 +205,13 @@ func (m *fieldMap) keepAccumulators(was, is *layout, before, after []column) {
 		for j, c := range before {
 			keepsValues = keepsValues || was.accumulators.opaque[j] && c.term.args[0] == a.term
 		}
+		copies := slices.DeleteFunc(slices.Clone(is.accumulators.calls), func(c aggregateCall) bool { return !m.sameCall(a, c) })
+		if keepsValues && len(copies) > 1 && !slices.EqualFunc(was.accumulators.calls, is.accumulators.calls, m.sameCall) {
+			m.report(finding.UnsupportedAggregate.At("", "the new plan computes %s twice, and only one of the calls can have its state", a.term))
+		}
 		if keepsValues && !rowOf(a.args).SameFieldTypes(rowOf(b.args)) {
 			m.report(finding.TypeChanged.At("", "the arguments of %s were %s and are now %s, and its state holds their values",
 				a.term, rowOf(named(a.args)), rowOf(named(b.args))).WithHint("cast the argument to its old type"))
-		}
-	}
-	for i, b := range is.accumulators.calls {
-		if slices.ContainsFunc(is.accumulators.calls[:i], func(c aggregateCall) bool { return c.term.String() == b.term.String() }) &&
-			!slices.EqualFunc(was.accumulators.calls, is.accumulators.calls, m.sameCall) {
-			m.report(finding.UnsupportedAggregate.At("", "the new plan has two calls that read %s, which cannot be told apart", b.term))
 		}
 	}
 }
@@ -241,7 +244,7 @@ func (u *upgrade) followCall(entry *schema.State, was, is *layout) {
 		return
 	}
 	if to < 0 {
-		*entry = schema.State{Operator: entry.Operator, Name: entry.Name, Kind: entry.Kind, Remove: true}
+		*entry = schema.State{Operator: entry.Operator, Name: entry.Name, Kind: entry.Kind, Remove: true, Derived: true}
 	} else if to != from {
 		entry.PreviousName, entry.Name = entry.Name, fmt.Sprint(parts[1], to, parts[3])
 	}

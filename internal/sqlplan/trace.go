@@ -2,6 +2,7 @@ package sqlplan
 
 import (
 	"slices"
+	"strconv"
 
 	"statemig/internal/rowdata"
 )
@@ -12,6 +13,13 @@ import (
 func traceNothing(*node) []*term { return nil }
 
 func traceInput(n *node) []*term { return termsOf(n.input()) }
+
+func traceRank(n *node) []*term {
+	if !n.spec.get("outputRowNumber").flag() {
+		return traceInput(n)
+	}
+	return append(traceInput(n), &term{op: opCall, label: "ROW_NUMBER", typ: bigint})
+}
 
 func traceCalc(n *node) []*term {
 	n.filters = n.spec.get("condition").conditions(n.input())
@@ -95,7 +103,7 @@ func traceMultiJoin(n *node) []*term {
 	var terms []*term
 	for i, input := range n.inputs {
 		for _, c := range input.columns {
-			terms = append(terms, &term{op: opSide, label: string(rune('a' + i)), args: []*term{c.term}, typ: c.term.typ, padded: true})
+			terms = append(terms, &term{op: opSide, label: strconv.Itoa(i), args: []*term{c.term}, typ: c.term.typ, padded: true})
 		}
 	}
 	return terms[:min(len(terms), len(n.output.Fields))]

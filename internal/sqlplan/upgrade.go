@@ -20,7 +20,7 @@ type Options struct {
 	RenameFields map[string]string
 	// Defaults has a SQL literal for added fields, by path.
 	Defaults map[string]string
-	// Deep also lets time to live follow the new plan.
+	// Deep says that every row may be rewritten. Time to live then follows the new plan too.
 	Deep bool
 	// Widen is the concern of the rules for rows, and changes nothing here.
 	Widen bool
@@ -51,7 +51,7 @@ func Derive(before, after *Plan, catalog *savepoint.Catalog, options Options) (*
 	if after == nil || catalog == nil {
 		return nil, errors.New("a schema can be derived only from a new plan and a savepoint")
 	}
-	u := &upgrade{after: after, options: options, guessed: before == nil, result: &schema.Schema{Source: after.Name}}
+	u := &upgrade{after: after, options: options, guessed: before == nil, result: &schema.Schema{Source: after.Name, Derived: true}}
 	migrated := lay(after, catalog)
 	if u.before = migrated; before != nil {
 		u.before = lay(before, catalog)
@@ -114,7 +114,7 @@ func (u *upgrade) run() {
 
 func (u *upgrade) successorOf(owner uid) (uid, bool) {
 	next := u.newOf[owner.node]
-	if next == nil || next.typeName == "sink" && owner.isMain() && !next.materializes() {
+	if next == nil || next.kind == nodeTypes["sink"] && owner.isMain() && !next.materializes() {
 		return uid{}, false
 	}
 	return owner.on(next), true
@@ -143,9 +143,14 @@ func (u *upgrade) carryOver(op *savepoint.Operator, entry *schema.Operator, owne
 		entry.Findings = append(entry.Findings, finding.SwapUnverified.
 			At("", "%s becomes %s, and the savepoint fits the new plan's ids as well as the old one's", owner, successor).WithHint(confirmHint))
 	}
-	if finding.AnyError(entry.Findings) && !holdsData(op) && u.options.RemoveEmpty {
-		*entry = schema.Operator{Operator: entry.Operator, Remove: true}
-		return
+	if finding.AnyError(entry.Findings) && !holdsData(op) {
+		if u.options.RemoveEmpty {
+			*entry = schema.Operator{Operator: entry.Operator, Remove: true}
+			return
+		}
+		for i, f := range entry.Findings {
+			entry.Findings[i] = f.WithHint("its state is empty: pass --remove-empty to start it afresh")
+		}
 	}
 	for _, state := range op.States[len(states):] {
 		states = append(states, unchanged(entry.Operator, state))
@@ -202,6 +207,9 @@ func (u *upgrade) checkNodesWithoutState() {
 		switch {
 		case previous != nil && previous.kind == &unknownType && !checked[previous]:
 			u.result.Findings = append(u.result.Findings, u.opaqueChanges(previous, n)...)
+		case n.isSource() && previous == nil && u.oldTable[n] != nil:
+			u.result.Findings = append(u.result.Findings, finding.ConnectorChanged.
+				At("", "%s of the new plan is one more scan of its table, and does not go on from the savepoint's position", n))
 		case resumes && (previous == nil && n.kind.role == keeping || n.typeName == "sink" && n.materializes() && (previous == nil || !previous.materializes())):
 			u.result.Findings = append(u.result.Findings,
 				finding.MissingHistory.At("", "%s of the new plan starts without state, while its sources go on from the savepoint", n))

@@ -1,0 +1,120 @@
+package sqlplan
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"statemig/internal/arming"
+	"statemig/internal/textfile"
+)
+
+const samplePlan = scenarios + "shifted-ids/plan-before.json"
+
+func TestBadPlans(t *testing.T) {
+	for message, edit := range map[string][]string{
+		"not a compiled plan":              {`"nodes"`, `"knots"`},
+		"not valid JSON":                   {`"edges" : [`, `"edges" : `},
+		"batch job":                        {"stream-exec-join", "batch-exec-join"},
+		"must be a node type":              {"stream-exec-join_1", "join"},
+		"two nodes have the id 1":          {`"id" : 2,`, `"id" : 1,`},
+		"a node that the plan does not":    {`"source" : 1,`, `"source" : 99,`},
+		"back to itself":                   {`"source" : 1,`, `"source" : 6,`},
+		"has 1 inputs":                     {"stream-exec-exchange_1", "stream-exec-join_1"},
+		`"leftKeys" names column 9`:        {`"leftKeys" : [ 1 ]`, `"leftKeys" : [ 9 ]`},
+		`"leftKeys" must be an array`:      {`"leftKeys" : [ 1 ]`, `"leftKeys" : 1`},
+		`"joinType" is missing`:            {`"joinType"`, `"kind"`},
+		"not a type that statemig knows":   {"`amount` BIGINT", "`amount` HUGEINT"},
+		"must be a duration":               {`"0 ms"`, `"forever"`},
+		`"inputIndex" must be a whole num`: {`"inputIndex" : 0`, `"inputIndex" : 1e99`},
+	} {
+		data := edited(t, samplePlan, edit...)
+		_, err := Parse("old.json", data)
+		fault, ok := errors.AsType[*textfile.Error](err)
+		if !ok || fault.File != "old.json" || fault.Line == 0 || !strings.Contains(fault.Message, message) {
+			t.Errorf("wanted %q with a line, got %v", message, err)
+		}
+		if !IsPlan(data) {
+			t.Errorf("%s: a damaged plan is taken for a schema file", message)
+		}
+	}
+}
+
+func TestSchemaFilesAreNotPlans(t *testing.T) {
+	for _, text := range []string{"", "version: 1\nstates: []\n", `{"version": 1, "states": [{"defaults": {"nodes": "1"}}]}`, "# \"nodes\": x\nversion: 1"} {
+		if IsPlan([]byte(text)) {
+			t.Errorf("%q is taken for a plan", text)
+		}
+	}
+}
+
+func TestPlansAsEditorsSaveThem(t *testing.T) {
+	clean := string(edited(t, samplePlan))
+	wide := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(clean)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for _, data := range [][]byte{wide, []byte("\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"))} {
+		if !IsPlan(data) || !sameButForIDs(readPlan(t, samplePlan), must(Parse("saved", data))) {
+			t.Errorf("the plan that starts with %q reads differently", data[:4])
+		}
+	}
+}
+
+// Each Calc uses its input twice, so the expression has 2^200 leaves when it is written out.
+func TestSharedExpressionsStayShared(t *testing.T) {
+	const depth = 200
+	build := func(step string) *Plan {
+		column := `{"kind": "INPUT_REF", "inputIndex": 0}`
+		nodes := []string{`{"id": 0, "type": "stream-exec-table-source-scan_1", "scanTableSource": {"table": {"identifier": "t"}}, "outputType": "ROW<x INT>"}`}
+		var edges []string
+		for id := 1; id <= depth; id++ {
+			nodes = append(nodes, fmt.Sprintf(`{"id": %d, "type": "stream-exec-calc_1", "outputType": "ROW<x INT>", "description": %q,
+				"projection": [{"kind": "CALL", "internalName": "$+$1", "operands": [%s, %[3]s], "type": "INT"}]}`, id, step, column))
+			edges = append(edges, fmt.Sprintf(`{"source": %d, "target": %d}`, id-1, id))
+		}
+		return must(Parse(step, fmt.Appendf(nil, `{"flinkVersion": "2.3", "edges": [%s, {"source": %d, "target": 999}], "nodes": [%s,
+			{"id": 999, "type": "stream-exec-changelog-normalize_1", "uniqueKeys": [0], "outputType": "ROW<x INT>"}]}`,
+			strings.Join(edges, ","), depth, strings.Join(nodes, ","))))
+	}
+	before := build("before")
+	requireAsIs(t, judge(t, before, build("after"), must(Catalog(before)), Options{}))
+}
+
+func FuzzPlans(f *testing.F) {
+	compact := func(path string) []byte {
+		var out bytes.Buffer
+		if err := json.Compact(&out, must(os.ReadFile(path))); err != nil {
+			f.Fatal(err)
+		}
+		return out.Bytes()
+	}
+	for _, folder := range must(filepath.Glob(scenarios + "*")) {
+		f.Add(compact(folder+"/plan-before.json"), compact(folder+"/plan-after.json"))
+	}
+	f.Fuzz(func(t *testing.T, a, b []byte) { checkAnyPlans(t, a, b) })
+}
+
+// checkAnyPlans requires that two files are refused cleanly or get a verdict.
+func checkAnyPlans(t *testing.T, a, b []byte) {
+	var plans []*Plan
+	for _, data := range [][]byte{a, b} {
+		plan, err := Parse("plan", data)
+		if _, clean := errors.AsType[*textfile.Error](err); clean {
+			return
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		plans = append(plans, plan)
+	}
+	catalog := must(Catalog(plans[0]))
+	if _, err := arming.Resolve(catalog, must(Derive(plans[0], plans[1], catalog, Options{Deep: true})), arming.Options{Deep: true}); err != nil {
+		t.Fatal(err)
+	}
+}

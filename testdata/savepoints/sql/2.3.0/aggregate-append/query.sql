@@ -1,0 +1,27 @@
+-- before
+SET 'parallelism.default' = '2';
+CREATE TABLE orders (
+  id INT, customer INT,  item STRING,
+  ship ROW<city STRING,  zip INT>,
+  lines ARRAY<ROW<sku STRING,  quantity INT>>,
+  amount BIGINT, price DECIMAL(30, 4), ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK()
+) WITH ('connector' = 'script', 'events' = 'orders', 'changes' = 'append');
+CREATE TABLE result0 (
+  `customer` INT, `EXPR$1` BIGINT, `EXPR$2` BIGINT, `EXPR$3` BIGINT, `EXPR$4` BIGINT, `EXPR$5` DECIMAL(30, 4), `EXPR$6` BIGINT, `EXPR$7` VARCHAR(2147483647), `EXPR$8` VARCHAR(2147483647), `EXPR$9` MULTISET<BIGINT>
+) WITH ('connector' = 'script');
+INSERT INTO result0
+SELECT customer,  COUNT(*),  SUM(amount), AVG(amount),  COUNT(DISTINCT item), MAX(price),  SUM(amount) FILTER (WHERE amount > 15),  LAST_VALUE(item), LISTAGG(item), COLLECT(amount) FROM orders GROUP BY customer;
+
+-- after
+SET 'parallelism.default' = '2';
+CREATE TABLE orders (
+  id INT, customer INT, discount DECIMAL(30, 4), coupon STRING, item STRING,
+  ship ROW<city STRING, fee DECIMAL(30, 4), zip INT>,
+  lines ARRAY<ROW<sku STRING, weight DECIMAL(30, 4), quantity INT>>,
+  amount BIGINT, price DECIMAL(30, 4), ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK()
+) WITH ('connector' = 'script', 'events' = 'orders', 'changes' = 'append');
+CREATE TABLE result0 (
+  `customer` INT, `EXPR$1` BIGINT, `EXPR$2` BIGINT, `EXPR$3` DECIMAL(38, 6), `EXPR$4` DECIMAL(38, 4), `EXPR$5` BIGINT, `EXPR$6` BIGINT, `EXPR$7` VARCHAR(2147483647), `EXPR$8` BIGINT, `EXPR$9` BIGINT, `EXPR$10` DECIMAL(30, 4), `EXPR$11` BIGINT, `EXPR$12` BIGINT, `EXPR$13` VARCHAR(2147483647), `EXPR$14` DECIMAL(30, 4), `EXPR$15` VARCHAR(2147483647), `EXPR$16` MULTISET<VARCHAR(2147483647)>, `EXPR$17` VARCHAR(2147483647), `EXPR$18` VARCHAR(2147483647), `EXPR$19` MULTISET<BIGINT>
+) WITH ('connector' = 'script');
+INSERT INTO result0
+SELECT customer, COUNT(discount), COUNT(*), AVG(discount), SUM(discount), SUM(amount), AVG(amount), MIN(coupon), COUNT(DISTINCT coupon), COUNT(DISTINCT item), MAX(price), SUM(amount) FILTER (WHERE discount > 1), SUM(amount) FILTER (WHERE amount > 15), FIRST_VALUE(coupon), LAST_VALUE(discount), LISTAGG(coupon), COLLECT(coupon), LAST_VALUE(item), LISTAGG(item), COLLECT(amount) FROM orders GROUP BY customer;

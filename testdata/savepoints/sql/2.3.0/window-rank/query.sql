@@ -1,0 +1,37 @@
+-- before
+SET 'parallelism.default' = '2';
+CREATE TABLE orders (
+  id INT, customer INT,  item STRING,
+  ship ROW<city STRING,  zip INT>,
+  lines ARRAY<ROW<sku STRING,  quantity INT>>,
+  amount BIGINT, price DECIMAL(30, 4), ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK()
+) WITH ('connector' = 'script', 'events' = 'orders', 'changes' = 'append');
+CREATE TABLE result0 (
+  `id` INT, `customer` INT, `item` VARCHAR(2147483647), `ship` ROW<`city` VARCHAR(2147483647), `zip` INT>, `lines` ARRAY<ROW<`sku` VARCHAR(2147483647), `quantity` INT>>, `amount` BIGINT
+) WITH ('connector' = 'script');
+CREATE TABLE result1 (
+  `id` INT, `customer` INT, `item` VARCHAR(2147483647), `ship` ROW<`city` VARCHAR(2147483647), `zip` INT>, `lines` ARRAY<ROW<`sku` VARCHAR(2147483647), `quantity` INT>>, `amount` BIGINT
+) WITH ('connector' = 'script');
+INSERT INTO result0
+SELECT id, customer,  item, ship, lines, amount FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, customer ORDER BY amount DESC) AS n FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '10' SECOND))) WHERE n <= 3;
+INSERT INTO result1
+SELECT id, customer,  item, ship, lines, amount FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, customer ORDER BY ts DESC) AS n FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '10' SECOND))) WHERE n = 1;
+
+-- after
+SET 'parallelism.default' = '2';
+CREATE TABLE orders (
+  id INT, customer INT, discount DECIMAL(30, 4), coupon STRING, item STRING,
+  ship ROW<city STRING, fee DECIMAL(30, 4), zip INT>,
+  lines ARRAY<ROW<sku STRING, weight DECIMAL(30, 4), quantity INT>>,
+  amount BIGINT, price DECIMAL(30, 4), ts TIMESTAMP(3), WATERMARK FOR ts AS SOURCE_WATERMARK()
+) WITH ('connector' = 'script', 'events' = 'orders', 'changes' = 'append');
+CREATE TABLE result0 (
+  `id` INT, `customer` INT, `discount` DECIMAL(30, 4), `item` VARCHAR(2147483647), `ship` ROW<`city` VARCHAR(2147483647), `fee` DECIMAL(30, 4), `zip` INT>, `lines` ARRAY<ROW<`sku` VARCHAR(2147483647), `weight` DECIMAL(30, 4), `quantity` INT>>, `amount` BIGINT
+) WITH ('connector' = 'script');
+CREATE TABLE result1 (
+  `id` INT, `customer` INT, `discount` DECIMAL(30, 4), `item` VARCHAR(2147483647), `ship` ROW<`city` VARCHAR(2147483647), `fee` DECIMAL(30, 4), `zip` INT>, `lines` ARRAY<ROW<`sku` VARCHAR(2147483647), `weight` DECIMAL(30, 4), `quantity` INT>>, `amount` BIGINT
+) WITH ('connector' = 'script');
+INSERT INTO result0
+SELECT id, customer, discount, item, ship, lines, amount FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, customer ORDER BY amount DESC) AS n FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '10' SECOND))) WHERE n <= 3;
+INSERT INTO result1
+SELECT id, customer, discount, item, ship, lines, amount FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, customer ORDER BY ts DESC) AS n FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '10' SECOND))) WHERE n = 1;
