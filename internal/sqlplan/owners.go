@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"statemig/internal/metadata"
 	"statemig/internal/savepoint"
