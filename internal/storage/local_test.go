@@ -16,7 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"statemig/internal/storage"
-	. "statemig/internal/storage/storagetest" //nolint:staticcheck // its helpers read best unqualified
+	. "statemig/internal/storage/storagetest"
 )
 
 func eachFS(t *testing.T, test func(t *testing.T, fs vfs.FS, root string)) {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"statemig/internal/storage"
-	. "statemig/internal/storage/storagetest" //nolint:staticcheck // its helpers read best unqualified
+	. "statemig/internal/storage/storagetest"
 )
 
 const secret = "TopSecret123"
