@@ -23,7 +23,6 @@ import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.runtime.state.internal.InternalAppendingState;
-import org.apache.flink.runtime.state.ttl.AbstractTtlDecorator;
 import org.apache.flink.runtime.state.ttl.TtlValue;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
@@ -99,7 +98,7 @@ final class KeyedAccess {
 
     /** Flink's API neither sets nor shows TTL timestamps; the state below its TTL layer does both. */
     private static Object belowTtl(Object ttlState) throws ReflectiveOperationException {
-        Field original = AbstractTtlDecorator.class.getDeclaredField("original");
+        Field original = Class.forName("org.apache.flink.runtime.state.ttl.AbstractTtlDecorator").getDeclaredField("original");
         original.setAccessible(true);
         return original.get(ttlState);
     }
