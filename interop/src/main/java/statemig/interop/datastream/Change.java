@@ -33,6 +33,10 @@ public record Change(State before, State after, Evolution evolution) {
         return new Change(before.withNullValues(), after, evolution);
     }
 
+    public Change withNamespace(String text) {
+        return new Change(before.withNamespace(text), after.withNamespace(text), evolution);
+    }
+
     public Change with(Evolution rules) {
         return new Change(before, after, rules);
     }

@@ -16,6 +16,13 @@ public enum Fixture {
     ORDERS_HEAP_NATIVE(Scenarios.ORDERS, Setup.heap(2), NATIVE),
     ORDERS_HEAP_CHECKPOINT_SNAPPY(Scenarios.ORDERS, Setup.heap(2).snappy().keyGroups(256), CHECKPOINT),
     ORDERS_INCREMENTAL_CHECKPOINT(Scenarios.ORDERS, Setup.rocksdb(2).nothingInline(), CHECKPOINT),
+    /** The timers are in raw keyed state. */
+    ORDERS_HEAP_TIMERS_CHECKPOINT(Scenarios.ORDERS,
+            Setup.rocksdb(2).with("state.backend.rocksdb.timer-service.factory", "HEAP"), CHECKPOINT),
+    ORDERS_MERGED_FILES_CHECKPOINT(Scenarios.ORDERS,
+            Setup.rocksdb(2).nothingInline().with("execution.checkpointing.file-merging.enabled", "true"), CHECKPOINT),
+    /** Most subtasks have no keyed entry. */
+    DEEP_TWO_KEYS(Scenarios.DEEP.withKeys(2), Setup.heap(4), CANONICAL),
     TYPES_CANONICAL(Scenarios.TYPES, Setup.heap(2), CANONICAL),
     NESTED_SNAPPY(Scenarios.NESTED, Setup.rocksdb(2).snappy(), CANONICAL),
     DEEP_CANONICAL(Scenarios.DEEP, Setup.rocksdb(2), CANONICAL),

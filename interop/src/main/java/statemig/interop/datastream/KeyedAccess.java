@@ -18,6 +18,7 @@ import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.VoidNamespace;
@@ -39,8 +40,9 @@ final class KeyedAccess {
     /** Registers the state, which is when Flink compares its serializer with the restored one. */
     KeyedAccess(State state, KeyedStateBackend<?> backend) throws Exception {
         this.state = state;
-        Object registered =
-                backend.getPartitionedState(VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, descriptor(state));
+        Object registered = state.namespace() == null
+                ? backend.getPartitionedState(VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, descriptor(state))
+                : backend.getPartitionedState(state.namespace(), StringSerializer.INSTANCE, descriptor(state));
         handle = state.ttl() ? belowTtl(registered) : registered;
     }
 

@@ -42,8 +42,9 @@ final class ReadOperator extends StateOperator {
 
     private void readKeyed(State state, Consumer<String> out) throws Exception {
         KeyedAccess access = new KeyedAccess(state, getKeyedStateBackend());
+        Object namespace = state.namespace() == null ? VoidNamespace.INSTANCE : state.namespace();
         List<Object> keys;
-        try (Stream<Object> stored = getKeyedStateBackend().getKeys(state.name(), VoidNamespace.INSTANCE)) {
+        try (Stream<Object> stored = getKeyedStateBackend().getKeys(state.name(), namespace)) {
             keys = stored.toList();
         }
         for (Object key : keys) {

@@ -78,6 +78,9 @@ public final class Scenarios {
             Change.row(VALUE, "pair", "Tuple<String, %s, List<%s>>", OLD_EVENT, NEW_EVENT),
             Change.row(LIST, "ttl-pairs", "List<Tuple<Long, %s>>", OLD_EVENT, NEW_EVENT).withTtl(true, true),
             Change.row(MAP, "rows-by-row", "Map<%s, %s>", OLD_KEY, NEW_KEY),
+            // With a String key and a String namespace, a stored key holds their lengths too: here in one byte and two.
+            Change.row(MAP, "in-a-namespace", "Map<%s, Long>", OLD_KEY, NEW_KEY).withNamespace("window ".repeat(43)),
+            Change.row(LIST, "list-in-a-namespace", "List<%s>", OLD_EVENT, NEW_EVENT).withNamespace("window"),
             Change.row(MAP, "ttl-row-counts", "Map<%s, Long>", OLD_KEY, NEW_KEY).withTtl(true, true),
             Change.row(MAP, "by-nested-key", "Map<ROW<serial BIGINT NOT NULL, place %s, items ARRAY<%s>>, Long>",
                     OLD_ITEM, NEW_ITEM),
