@@ -134,6 +134,7 @@ func (db *DB) ColumnFamilies() []string {
 
 // Close closes the files that unclosed iterators still hold. No iterator may be used afterwards.
 func (db *DB) Close() error {
+	db.readAhead.give(int(db.readAhead.used.Load()))
 	var errs []error
 	for _, f := range db.families {
 		for _, t := range f.tables {

@@ -5,22 +5,29 @@ import "sync/atomic"
 const (
 	minReadAhead = 32 << 10
 	maxReadAhead = 2 << 20
-	// readAheadBudget bounds what all the windows of a DB hold beyond minReadAhead
-	// each, however many states and levels there are.
+	// readAheadBudget bounds what all the windows of the process hold beyond
+	// minReadAhead each, however many databases, states and levels there are.
 	readAheadBudget = 16 << 20
 )
 
+var readAheadInUse atomic.Int64
+
+// budget is one DB's share of readAheadInUse, which its Close gives back.
 type budget struct{ used atomic.Int64 }
 
 func (b *budget) take(n int) bool {
-	if b.used.Add(int64(n)) <= readAheadBudget {
+	b.used.Add(int64(n))
+	if readAheadInUse.Add(int64(n)) <= readAheadBudget {
 		return true
 	}
 	b.give(n)
 	return false
 }
 
-func (b *budget) give(n int) { b.used.Add(-int64(n)) }
+func (b *budget) give(n int) {
+	b.used.Add(-int64(n))
+	readAheadInUse.Add(-int64(n))
+}
 
 // window is the part of a table that was read last. With a budget it reads
 // ahead, and further each time that reading carries on in order: a look-up
