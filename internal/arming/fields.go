@@ -152,6 +152,9 @@ func (f *fieldWalk) fill(field rowdata.Field, path string) any {
 	defer func() { f.changes = append(f.changes, change) }()
 	literal, given := f.walk.entry.Defaults[path]
 	if !given {
+		literal, given = f.walk.options.Defaults[path]
+	}
+	if !given {
 		if field.Type.NotNull {
 			f.note(finding.FieldNotNull.At(path, "field %s is added as NOT NULL, and stored rows have no value for it", path))
 		}

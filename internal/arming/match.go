@@ -91,7 +91,11 @@ func (f *fieldWalk) mayDrop(at fieldPlace, name string) bool {
 	if f.walk.ignoreRules {
 		return false
 	}
-	return slices.ContainsFunc(slices.Concat(f.walk.entry.Drop, f.walk.options.DropFields), func(path string) bool {
+	drops := f.walk.entry.Drop
+	if !f.walk.entry.Derived {
+		drops = slices.Concat(drops, f.walk.options.DropFields)
+	}
+	return slices.ContainsFunc(drops, func(path string) bool {
 		path = schema.CleanPath(path)
 		return path == schema.JoinPath(at.oldPath, name) || path == schema.JoinPath(at.newPath, name)
 	})

@@ -19,10 +19,11 @@ import (
 type Options struct {
 	// Evolve arms the rows of keyed state. Deep arms every row that can be rewritten.
 	Evolve, Deep bool
-	// Widen, DropFields and RenameFields (old path to new name) are field rules for every state.
+	// Widen, DropFields, RenameFields (old path to new name) and Defaults are field rules for every state.
 	Widen        bool
 	DropFields   []string
 	RenameFields map[string]string
+	Defaults     map[string]string
 	// ConfirmSwap says that the savepoint is from before the change, where its types cannot show that.
 	ConfirmSwap bool
 	// Applied says that this very request made the savepoint, so its rules have all been carried out.

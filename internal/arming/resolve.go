@@ -83,11 +83,8 @@ func (r *resolver) finishOperator(op *OperatorPlan) {
 	if stored.HasChannelState() {
 		op.Findings = append(op.Findings, finding.ChannelState.At("", "operator %s holds in-flight records of an unaligned checkpoint", stored.Label()))
 	}
-	for _, part := range stored.Parts {
-		if hidden := part.Header.Hidden; hidden != "" {
-			op.Findings = append(op.Findings, finding.UnknownSerializer.At("", "some states of operator %s cannot be listed: the end of the snapshot %s cannot be found", stored.Label(), hidden).AsWarning())
-			break
-		}
+	if hidden := stored.HiddenBy(); hidden != "" {
+		op.Findings = append(op.Findings, finding.UnknownSerializer.At("", "some states of operator %s cannot be listed: the end of the snapshot %s cannot be found", stored.Label(), hidden).AsWarning())
 	}
 	for _, s := range op.States {
 		switch {

@@ -25,7 +25,7 @@ func (s *Savepoint) Begin(ctx context.Context, generation savepoint.Generation) 
 	debris := s.debris()
 	_, _, local := s.folder.Local()
 	if local {
-		if _, err := removeAll(ctx, s.folder, debris); err != nil {
+		if err := s.RemoveDebris(ctx); err != nil {
 			return nil, err
 		}
 		debris = nil

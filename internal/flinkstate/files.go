@@ -23,13 +23,13 @@ type otherFolders struct {
 	opened map[string]storage.Folder
 }
 
-func (o *otherFolders) open(ctx context.Context, location string) (folder storage.Folder, err error) {
+func (o *otherFolders) open(ctx context.Context, home storage.Folder, recorded, location string) (folder storage.Folder, err error) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if folder = o.opened[location]; folder != nil {
 		return folder, nil
 	}
-	if folder, err = storage.OpenFolder(ctx, location); errors.Is(err, storage.ErrBadLocation) {
+	if folder, err = storage.OpenRecorded(ctx, home, recorded, location); errors.Is(err, storage.ErrBadLocation) {
 		// A file system that statemig lacks, such as HDFS: the file can still be named as missing.
 		return nil, fmt.Errorf("%w: %v", fs.ErrNotExist, err)
 	} else if err != nil {
@@ -83,7 +83,7 @@ func (s *Savepoint) locate(ctx context.Context, handle *metadata.Stream) (storag
 		return s.folder, handle.Name, nil
 	}
 	location, name := storage.Split(s.moved(handle.Name))
-	folder, err := s.others.open(ctx, location)
+	folder, err := s.others.open(ctx, s.folder, handle.Name, location)
 	return folder, name, err
 }
 

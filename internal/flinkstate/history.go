@@ -83,6 +83,10 @@ func (s *Savepoint) settledDebris() []string {
 
 // RemoveDebris is for a run that finds nothing to write.
 func (s *Savepoint) RemoveDebris(ctx context.Context) error {
+	// The run that made this generation may have died just before its last sync.
+	if err := s.folder.Sync(ctx); err != nil {
+		return err
+	}
 	_, err := removeAll(ctx, s.folder, s.settledDebris())
 	return err
 }

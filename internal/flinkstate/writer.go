@@ -128,8 +128,12 @@ func (o *output) finish(record func(*metadata.Stream)) error {
 	return nil
 }
 
+func (w *Writer) partName(part *savepoint.Part) string {
+	return fmt.Sprintf("%s-%d", w.tag, part.Index)
+}
+
 func (w *Writer) createPart(ctx context.Context, part *savepoint.Part) (*output, error) {
-	return w.create(ctx, fmt.Sprintf("%s-%d", w.tag, part.Index), w.inline[part])
+	return w.create(ctx, w.partName(part), w.inline[part])
 }
 
 // WriteKeyed starts a canonical stream.

@@ -3,8 +3,10 @@
 package savepoint
 
 import (
+	"fmt"
 	"slices"
 
+	"statemig/internal/javaio"
 	"statemig/internal/metadata"
 	"statemig/internal/snapshot"
 )
@@ -72,6 +74,16 @@ func (op *Operator) HasChannelState() bool {
 	return op.anySubtask(func(s *metadata.Subtask) bool { return len(s.Inputs)+len(s.Outputs) > 0 })
 }
 
+// HiddenBy is the class of the snapshot behind which some of its states cannot be listed, or "".
+func (op *Operator) HiddenBy() string {
+	for _, part := range op.Parts {
+		if part.Header.Hidden != "" {
+			return part.Header.Hidden
+		}
+	}
+	return ""
+}
+
 // HasRawKeyedState reports whether it holds keyed bytes outside any named state, such as the heap
 // timers of a RocksDB checkpoint.
 func (op *Operator) HasRawKeyedState() bool {
@@ -119,6 +131,15 @@ func (c *Catalog) Find(reference string) []*Operator {
 		}
 	}
 	return found
+}
+
+// RequireNoChannelState is for work that needs all the data, since no snapshot describes in-flight records.
+func (c *Catalog) RequireNoChannelState() error {
+	if i := slices.IndexFunc(c.Operators, (*Operator).HasChannelState); i >= 0 {
+		return fmt.Errorf("%s: operator %s has in-flight channel data of an unaligned checkpoint, which is %w; take a savepoint",
+			c.Location, c.Operators[i].Label(), javaio.ErrUnsupported)
+	}
+	return nil
 }
 
 // Parts lists the parts of all operators.

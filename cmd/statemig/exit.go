@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"statemig/internal/container"
+	"statemig/internal/flinkstate"
+	"statemig/internal/report"
+	"statemig/internal/storage"
+	"statemig/internal/textfile"
+)
+
+// The exit codes. Pipelines depend on them.
+const (
+	exitOK          = 0
+	exitGateFailed  = 1
+	exitUsage       = 2
+	exitSavepoint   = 3
+	exitInterrupted = 130
+)
+
+// errGateFailed ends a command whose report has already said why.
+var errGateFailed = errors.New("the gate failed")
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exitCode prints an error and classifies it.
+func exitCode(ctx context.Context, err error, stderr io.Writer) int {
+	code, message := exitSavepoint, ""
+	var inFile *textfile.Error
+	var usage usageError
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errGateFailed):
+		return exitGateFailed
+	case errors.Is(err, storage.ErrUncertain):
+		message = err.Error() + "\nThe savepoint is whole either way; run the same command again to find out."
+	case ctx.Err() != nil:
+		code, message = exitInterrupted, "interrupted; the savepoint is whole"
+	case errors.As(err, &inFile), errors.As(err, &usage), errors.Is(err, container.ErrBadDestination), errors.Is(err, flinkstate.ErrOccupied):
+		code, message = exitUsage, err.Error()
+	default:
+		message = err.Error()
+	}
+	prefix := "statemig: "
+	for line := range strings.SplitSeq(strings.TrimSpace(message), "\n") {
+		_, _ = fmt.Fprintln(stderr, prefix+report.Printable(line))
+		prefix = "  "
+	}
+	return code
+}
