@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"statemig/internal/sampletest"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"statemig": main}) }
+
+// TestScripts runs the transcripts under testdata/script. Besides testscript's own commands they have:
+//
+//	copy SRC DST          copy a folder
+//	exits N COMMAND...    run a command that must end with that exit code
+//	digest DIR FILE       write the names and hashes of a folder's files
+//	same-entries A B      require two savepoints to hold the same states and entries; -mask-ttl ignores stamps
+//	damage FILE cut N     truncate a file; or `damage FILE put OFFSET BYTE`
+//
+// $SAMPLES is testdata/savepoints, and $REPO is the checkout.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "script"),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("SAMPLES", sampletest.Path("."))
+			env.Setenv("REPO", sampletest.Path("../.."))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"copy": copyFolder, "exits": exits, "digest": digestFolder, "same-entries": sameEntries, "damage": damageFile,
+		},
+	})
+}
+
+func copyFolder(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
+}
+
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	var exit *exec.ExitError
+	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("the exit code is %d, not %s", code, args[0])
+	}
+}
+
+func digestFolder(ts *testscript.TestScript, _ bool, args []string) {
+	listing, err := sampletest.Digest(ts.MkAbs(args[0]))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(listing), 0o644))
+}
+
+func sameEntries(ts *testscript.TestScript, negated bool, args []string) {
+	mask := slices.Contains(args, "-mask-ttl")
+	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "-mask-ttl" })
+	got, err := sampletest.Load(context.Background(), ts.MkAbs(args[0]), mask)
+	ts.Check(err)
+	want, err := sampletest.Load(context.Background(), ts.MkAbs(args[1]), mask)
+	ts.Check(err)
+	switch difference := got.Difference(want); {
+	case len(want) == 0:
+		ts.Fatalf("%s holds no state", args[1])
+	case negated && difference == "":
+		ts.Fatalf("the savepoints hold the same")
+	case !negated && difference != "":
+		ts.Fatalf("%s", difference)
+	}
+}
+
+func damageFile(ts *testscript.TestScript, _ bool, args []string) {
+	data := []byte(ts.ReadFile(args[0]))
+	offset, err := strconv.Atoi(args[2])
+	ts.Check(err)
+	if args[1] == "cut" {
+		data = data[:offset]
+	} else {
+		value, err := strconv.ParseUint(args[3], 0, 8)
+		ts.Check(err)
+		data[offset] = byte(value)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o644))
+}
