@@ -45,8 +45,8 @@ type dumper struct {
 	damaged int
 }
 
-// Write prints the state. A fault of the request is a *textfile.Error. A damaged entry is printed as
-// bytes, and makes Write fail once all the others are printed too.
+// Write prints the state of a savepoint that has all its files. A fault of the request is a
+// *textfile.Error. A damaged entry is printed as bytes, and makes Write fail once all the others are printed too.
 func Write(ctx context.Context, source savepoint.Reader, request Request, out io.Writer) error {
 	d := &dumper{Request: request, source: source, out: bufio.NewWriterSize(out, 64<<10)}
 	err := d.dump(ctx)
@@ -71,9 +71,6 @@ func (d *dumper) warnf(format string, args ...any) {
 
 func (d *dumper) dump(ctx context.Context) (err error) {
 	catalog := d.source.Catalog()
-	if len(catalog.Missing) > 0 {
-		return fmt.Errorf("%s: the file %s is missing; if it has moved, give --path-prefix OLD=NEW", catalog.Location, catalog.Missing[0])
-	}
 	if d.names, err = namesFrom(d.Schema, catalog); err != nil {
 		return err
 	}

@@ -48,12 +48,13 @@ type Program struct {
 	env                   *expr.Env
 	onBroadcast, onNotify []*rule
 	scope                 scope
+	stamps                bool
 	// broadcastStates has the content of each broadcast slot during the run.
 	broadcastStates []*broadcastState
 }
 
-// Compile checks a function against the headers of a savepoint. A fault of the function is a
-// *textfile.Error.
+// Compile checks a function against the headers of a savepoint that has all its files. A fault of the
+// function is a *textfile.Error.
 func Compile(function *Function, source savepoint.Reader, options Options) (*Program, error) {
 	options.CostLimit = cmp.Or(options.CostLimit, DefaultCostLimit)
 	p := &Program{function: function, options: options, source: source, rowShape: values.OfType(function.table)}
@@ -68,6 +69,9 @@ func Compile(function *Function, source savepoint.Reader, options Options) (*Pro
 
 // Operator is the operator that the function is for.
 func (p *Program) Operator() *savepoint.Operator { return p.operator }
+
+// Stamps reports whether Options.Now can go into a value.
+func (p *Program) Stamps() bool { return p.stamps }
 
 // Warnings lists what is allowed but may not be meant.
 func (p *Program) Warnings() (warnings []string) {
@@ -87,7 +91,7 @@ func (p *Program) unsupportedf(format string, args ...any) error {
 
 func (p *Program) findOperator() error {
 	catalog, reference := p.source.Catalog(), p.function.operator
-	if err := checkComplete(catalog); err != nil {
+	if err := refuseChannelState(catalog); err != nil {
 		return err
 	}
 	var err error
@@ -109,10 +113,7 @@ func (p *Program) findOperator() error {
 	return nil
 }
 
-func checkComplete(catalog *savepoint.Catalog) error {
-	if len(catalog.Missing) > 0 {
-		return fmt.Errorf("%s: the file %s is missing; if it has moved, give --path-prefix OLD=NEW", catalog.Location, catalog.Missing[0])
-	}
+func refuseChannelState(catalog *savepoint.Catalog) error {
 	for _, op := range catalog.Operators {
 		if op.HasChannelState() {
 			return fmt.Errorf("%s: operator %s has in-flight records of an unaligned checkpoint, which are %w; take a savepoint",

@@ -75,9 +75,6 @@ func (o *Outcome) Close() (err error) {
 // Changed reports whether the savepoint would differ.
 func (o *Outcome) Changed() bool { return len(o.working.changed)+len(o.broadcast) > 0 }
 
-// Stamped reports whether Options.Now went into any value.
-func (o *Outcome) Stamped() bool { return o.program.scope.stamped }
-
 // CopyEmitted writes the emitted rows as JSON Lines.
 func (o *Outcome) CopyEmitted(out io.Writer) error {
 	if _, err := o.emitted.Seek(0, io.SeekStart); err != nil {

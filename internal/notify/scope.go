@@ -19,9 +19,6 @@ const (
 // scope is what the call in progress can see.
 type scope struct {
 	now int64
-	// stamped says that now went into a value.
-	stamped bool
-
 	row any
 	// set is nil in the broadcast phase.
 	set *set

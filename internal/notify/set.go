@@ -125,7 +125,7 @@ func (c *scope) readItem(s *slot, f *form, d *javaio.Decoder) (item any, alive b
 // appendItem writes one value, list element or map value, stamped if the state has a time to live.
 func (c *scope) appendItem(out []byte, f *form, item any) ([]byte, error) {
 	if f.state.TTL {
-		out, c.stamped = javaio.AppendI64(out, c.now), true
+		out = javaio.AppendI64(out, c.now)
 	}
 	return f.item.Encode(out, item, rowdata.Plain)
 }

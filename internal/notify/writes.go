@@ -48,6 +48,7 @@ func (p *Program) compileWrite(w writeText, inBroadcast bool) (write, error) {
 		return nil, err
 	}
 	s.written = true
+	p.stamps = p.stamps || s.state.TTL && w.action != actionRemove
 	s.takesKeys = s.takesKeys || s.state.Kind.IsMap() && w.action != actionRemove
 	return p.compileEdit(w, s, inBroadcast)
 }
