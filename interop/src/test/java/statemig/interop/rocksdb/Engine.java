@@ -16,9 +16,9 @@ import org.apache.commons.lang3.reflect.MethodUtils;
 import statemig.interop.Cluster;
 
 /** RocksDB and ForSt have the same Java classes in different packages, so one driver calls both by reflection. */
-record Engine(String name, String javaPackage) {
-    static final Engine ROCKSDB = new Engine(Cluster.isFlink1() ? "rocksdb-6.20" : "rocksdb-8.10", "org.rocksdb");
-    static final Engine FORST = new Engine("forst", "org.forstdb");
+record Engine(String name, String backend, String javaPackage) {
+    static final Engine ROCKSDB = new Engine(Cluster.isFlink1() ? "rocksdb-6.20" : "rocksdb-8.10", "rocksdb", "org.rocksdb");
+    static final Engine FORST = new Engine("forst", "forst", "org.forstdb");
 
     /** An open database and its column families, in the order of their names. */
     record Database(Object db, List<Object> families) {

@@ -39,7 +39,7 @@ final class RescaledJob {
 
     static void write(Engine engine, Path parent) throws Exception {
         Path work = Files.createTempDirectory("rescaled");
-        Map<String, String> settings = new HashMap<>(Map.of("state.backend.type", "rocksdb", "parallelism.default", "2",
+        Map<String, String> settings = new HashMap<>(Map.of("state.backend.type", engine.backend(), "parallelism.default", "2",
                 "execution.state-recovery.ignore-unclaimed-state", "true"));
         settings.put("execution.state-recovery.path", run(1, settings, work).toString());
         settings.put("parallelism.default", "3");
@@ -47,7 +47,7 @@ final class RescaledJob {
         unpack(engine, rescaled, parent.resolve(engine.name() + "-rescaled"));
         settings.put("execution.state-recovery.path", rescaled.toString());
         settings.put("parallelism.default", "2");
-        settings.put("state.backend.rocksdb.use-ingest-db-restore-mode", "true");
+        settings.put("state.backend." + engine.backend() + ".use-ingest-db-restore-mode", "true");
         unpack(engine, run(3, settings, work), parent.resolve(engine.name() + "-imported"));
         FileUtils.deleteDirectory(work.toFile());
     }

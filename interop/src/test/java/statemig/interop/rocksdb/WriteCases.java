@@ -15,7 +15,7 @@ public final class WriteCases {
     static void write(Path folder) throws Exception {
         for (Engine engine : Engine.available()) {
             OptionCases.write(engine, folder);
+            RescaledJob.write(engine, folder);
         }
-        RescaledJob.write(Engine.ROCKSDB, folder);
     }
 }
