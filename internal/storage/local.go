@@ -26,6 +26,8 @@ var publishMu sync.Mutex
 type local struct {
 	fs  vfs.FS
 	dir string
+	// shared makes files appear only once they are whole.
+	shared bool
 
 	mu   sync.Mutex
 	made bool
@@ -34,6 +36,16 @@ type local struct {
 // NewLocal returns the folder dir of a file system. Tests pass one that crashes or fails.
 func NewLocal(fs vfs.FS, dir string) Folder {
 	return &local{fs: fs, dir: fs.PathJoin(dir, ".")}
+}
+
+// Shared returns the folder for writers that hold no lock and may write the same
+// names. As on an object store, a file then replaces another only when it is
+// committed, so a writer that dies or aborts cannot harm a finished one's work.
+func Shared(folder Folder) Folder {
+	if l, ok := folder.(*local); ok {
+		return &local{fs: l.fs, dir: l.dir, shared: true}
+	}
+	return folder
 }
 
 func (l *local) Location() string { return l.dir }
@@ -103,9 +115,24 @@ func (l *local) requireDir(op string) error {
 }
 
 func (l *local) Create(ctx context.Context, name string) (Writer, error) {
-	if err := errors.Join(CheckName(name), ctx.Err()); err != nil {
+	if err := CheckName(name); err != nil {
 		return nil, err
 	}
+	first, final := name, ""
+	if l.shared {
+		first, final = tempName(), l.path(name)
+	}
+	w, err := l.create(ctx, first)
+	if err != nil {
+		return nil, err
+	}
+	w.finalPath = final
+	return w, nil
+}
+
+func tempName() string { return TempPrefix + strings.ToLower(rand.Text()) }
+
+func (l *local) create(ctx context.Context, name string) (*localWriter, error) {
 	if err := l.makeDir(ctx); err != nil {
 		return nil, err
 	}
@@ -122,8 +149,8 @@ func (l *local) Publish(ctx context.Context, name string, previous Version, writ
 	if err := CheckName(name); err != nil {
 		return err
 	}
-	temp := TempPrefix + strings.ToLower(rand.Text())
-	w, err := l.Create(ctx, temp)
+	temp := tempName()
+	w, err := l.create(ctx, temp)
 	if err != nil {
 		return err
 	}

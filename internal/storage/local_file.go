@@ -65,10 +65,11 @@ func (r *localRange) Read(p []byte) (int, error) {
 }
 
 type localWriter struct {
-	ctx  context.Context
-	fs   vfs.FS
-	file vfs.File // nil once closed
-	path string
+	ctx       context.Context
+	fs        vfs.FS
+	file      vfs.File // nil once closed
+	path      string
+	finalPath string // where Commit moves the file, if anywhere
 
 	size, flushed int64
 	err           error // the first failure; a file with a gap must never commit
@@ -125,11 +126,13 @@ func (w *localWriter) Commit() error {
 		w.Abort()
 		return err
 	}
-	if err := w.close(); err != nil {
-		_ = w.fs.Remove(w.path)
-		return err
+	if err = w.close(); err == nil && w.finalPath != "" {
+		err = localError("write", w.finalPath, w.fs.Rename(w.path, w.finalPath))
 	}
-	return nil
+	if err != nil {
+		_ = w.fs.Remove(w.path)
+	}
+	return err
 }
 
 func (w *localWriter) Abort() {

@@ -30,6 +30,19 @@ func TestContract(t *testing.T) {
 	})
 }
 
+func TestASharedFolderKeepsAFinishedFileFromAnAbortedOne(t *testing.T) {
+	eachFS(t, func(t *testing.T, fs vfs.FS, root string) {
+		folder := storage.Shared(storage.NewLocal(fs, root))
+		Must(t, Put(t.Context(), folder, "x", []byte("finished")))
+		late, err := folder.Create(t.Context(), "x")
+		Must(t, err)
+		Holds(t, folder, "x", []byte("finished"))
+		late.Abort()
+		Holds(t, folder, "x", []byte("finished"))
+		Lists(t, folder, "x")
+	})
+}
+
 func TestLock(t *testing.T) {
 	eachFS(t, func(t *testing.T, files vfs.FS, root string) {
 		folder, rival := storage.NewLocal(files, root+"/a"), storage.NewLocal(files, root+"/a/")
