@@ -1,0 +1,102 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+)
+
+func init() { formats["markdown"] = writeMarkdown }
+
+// writeMarkdown puts all of the users' text in code, the one place where a forge
+// does not turn @names, #numbers and addresses into mentions and links.
+func writeMarkdown(out io.Writer, r *Report, _ Style) error {
+	var text strings.Builder
+	result := map[bool]string{true: "passed", false: "failed"}[r.OK]
+	if r.Totals == nil {
+		result = string(r.Outcome)
+	}
+	fmt.Fprintf(&text, "### statemig: %s\n\n%s\n", result, r.overview())
+
+	header, notable, quiet := r.markdownRows()
+	text.WriteString(markdownTable(header, notable))
+
+	var details strings.Builder
+	if r.drawFindings(&details, Style{}); r.Summary != "" {
+		details.WriteString("\n" + Printable(r.Summary) + "\n")
+	}
+	if details.Len() > 0 {
+		fence := "```"
+		for strings.Contains(details.String(), fence) {
+			fence += fence
+		}
+		fmt.Fprintf(&text, "\n%stext%s%[1]s\n", fence, details.String())
+	}
+	if len(quiet) > 0 {
+		fmt.Fprintf(&text, "\n<details><summary>%s with nothing to do</summary>\n%s\n</details>\n", Plural(len(quiet), "state"), markdownTable(header, quiet))
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+// markdownRows sets apart the states that a reviewer need not look at.
+func (r *Report) markdownRows() (header []string, notable, quiet [][]string) {
+	header = []string{"Operator", "State", "Kind", "Armed", "Verdict", "Entries", "Changes"}
+	if r.Totals == nil {
+		header = []string{"Operator", "State", "Kind", "Entries", "Type"}
+	}
+	for _, op := range r.Operators {
+		if len(op.Changes) > 0 {
+			notable = append(notable, []string{markdownCode(op.Operator), "-", "-", "no", "migrate", "-", markdownCode(op.Changes[0].String())})
+		}
+	}
+	for _, s := range r.States {
+		row := []string{markdownCode(s.OperatorText()), markdownCode(s.Name), s.KindText()}
+		if s.Judgement == nil {
+			notable = append(notable, append(row, s.Entries.String(), markdownCode(s.Type)))
+			continue
+		}
+		verdict := s.VerdictText()
+		if s.Failed {
+			verdict = "**" + verdict + "**"
+		}
+		row = append(row, map[bool]string{true: "yes", false: "no"}[s.Armed], verdict, s.Entries.String(), markdownCode(s.ChangesText(3*changesInTable)))
+		if s.Failed || len(s.Changes)+len(s.Findings) > 0 || s.Verdict != "as-is" && s.Verdict != "unchecked" {
+			notable = append(notable, row)
+		} else {
+			quiet = append(quiet, row)
+		}
+	}
+	return header, notable, quiet
+}
+
+func markdownTable(header []string, rows [][]string) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n| %s |\n|%s\n", strings.Join(header, " | "), strings.Repeat("---|", len(header)))
+	for _, row := range rows {
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(row, " | "))
+	}
+	return text.String()
+}
+
+// markdownCode falls back on HTML for the characters that renderers disagree about in a table's code span.
+func markdownCode(text string) string {
+	if text = Printable(text); text == "" {
+		return ""
+	} else if !strings.ContainsAny(text, "`|\\") && strings.TrimSpace(text) == text {
+		return "`" + text + "`"
+	}
+	var escaped strings.Builder
+	for _, c := range text {
+		if unicode.IsLetter(c) || unicode.IsDigit(c) || c == ' ' {
+			escaped.WriteRune(c)
+		} else {
+			fmt.Fprintf(&escaped, "&#%d;", c)
+		}
+	}
+	return "<code>" + escaped.String() + "</code>"
+}
