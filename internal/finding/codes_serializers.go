@@ -24,12 +24,15 @@ var (
 
 // The target: the Flink that will restore the savepoint, and how the job will run.
 var (
-	KryoVersion = define("kryo-version", Error, "Kryo state crosses between Flink 1 and Flink 2",
+	KryoVersion = define("kryo-version", Error, "Kryo state from Flink 1 would be restored on Flink 2",
 		"Flink 2 moved from Kryo 2 to Kryo 5 under the same snapshot version. It restores the old state, and then fails or misreads it.",
 		"move the state to a POJO or Avro type on the old Flink first, or discard it with remove: true")
 	TargetTooOld = define("target-too-old", Error, "the target Flink is older than the savepoint's format",
 		"Flink refuses a metadata version, or a serializer snapshot, that came after it.",
 		"restore with the Flink that wrote the savepoint, or a newer one")
+	SerializerRetired = define("serializer-retired", Error, "the target Flink no longer has a stored snapshot's class",
+		"Flink 2 moved or dropped some serializers with the APIs that used them, and it loads every stored snapshot by its class name.",
+		"drain the operator on Flink 1 and discard its state with remove: true")
 	WrongBackend = define("wrong-backend", Error, "the target backend cannot restore this format",
 		"A native savepoint or a checkpoint is in the format of the backend that wrote it.",
 		"take a canonical savepoint, or make one with `statemig convert --to canonical`")

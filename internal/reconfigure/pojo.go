@@ -72,12 +72,20 @@ func (r *resolver) cachedSubclasses(old, new *snapshot.Node, path string) []snap
 	}
 	oldClasses, _ := index(cached, memberName)
 	newClasses, _ := index(new.PojoMembers(snapshot.CachedSubclass), memberName)
-	r.reordered(path, newClasses, oldClasses)
+	// A job's own serializer has cached nothing. One that has them all is taken from a savepoint, and is
+	// what reconfiguring would give.
+	if len(missingFrom(newClasses, oldClasses)) > 0 {
+		r.reordered(path, newClasses, oldClasses)
+	}
 	_, known := index(new.PojoMembers(snapshot.RegisteredSubclass, snapshot.CachedSubclass), memberName)
 	for _, stored := range cached {
 		if current, ok := known[stored.Name]; ok {
-			for _, f := range Resolve(stored.Node, current.Node, path, Target{}).Findings {
+			result := Resolve(stored.Node, current.Node, path, Target{})
+			for _, f := range result.Findings {
 				r.report(f)
+			}
+			if result.Verdict != AsIs {
+				r.atLeast(Reconfigure)
 			}
 		}
 	}

@@ -50,7 +50,7 @@ type Result struct {
 }
 
 // Resolve compares the stored serializer with the new job's. Findings are placed below path. Flink
-// 1.20 and 2.3 answer alike, so the target decides nothing here.
+// 1.20 and 2.3 answer alike, so the target decides nothing here: see Restorable.
 func Resolve(old, new *snapshot.Node, path string, _ Target) Result {
 	var r resolver
 	resolved := r.resolve(old, new, path)

@@ -115,6 +115,8 @@ func readMask(d *javaio.Decoder, bits int) mask { return d.Bytes((bits + 7) / 8)
 // has is false past the end, so an absent mask has no bit set.
 func (m mask) has(bit int) bool { return bit/8 < len(m) && m[bit/8]&(0x80>>(bit%8)) != 0 }
 
+func (m mask) set(bit int) { m[bit/8] |= 0x80 >> (bit % 8) }
+
 // A JavaRow is a mask and the fields that are not null. The mask holds the row kind's low and high
 // bit, unless the layout is the legacy one, then a null bit for each field.
 func javaRowCodec() *codec {
@@ -152,5 +154,25 @@ func javaRowCodec() *codec {
 			}
 			return row
 		},
+		encode: encoder(func(out []byte, n *Node, row rowdata.RowValue) (_ []byte, err error) {
+			if len(row.Fields) != len(n.Children) {
+				return nil, mismatch(n, row.Fields)
+			}
+			first, start := kindBits(n), len(out)
+			out = append(out, make(mask, (first+len(row.Fields)+7)/8)...)
+			for bit := range first {
+				if row.Kind>>bit&1 != 0 {
+					mask(out[start:]).set(bit)
+				}
+			}
+			for i := 0; i < len(row.Fields) && err == nil; i++ {
+				if row.Fields[i] == nil {
+					mask(out[start:]).set(first + i)
+				} else {
+					out, err = n.Children[i].Encode(out, row.Fields[i])
+				}
+			}
+			return out, err
+		}),
 	})
 }

@@ -107,8 +107,9 @@ func printEnum(n *Node) string {
 
 func parseEnum(s *rowdata.Scanner, n *Node) {
 	var constants []Constant
+	taken := map[string]bool{}
 	parseMembers(s, n, func() {
-		constant := Constant{takeName(s, "a constant's name").Text, len(constants)}
+		constant := Constant{takeName(s, "a constant's name", taken), len(constants)}
 		if n.Kind == ScalaEnum && s.Accept("=") {
 			if s.Accept("-") {
 				constant.ID = -s.Int("the constant's number", 0, -math.MinInt32)

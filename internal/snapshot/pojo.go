@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"statemig/internal/javaio"
 	"statemig/internal/rowdata"
 )
 
@@ -12,18 +11,7 @@ import (
 //
 //	snapshot = utf class, map of fields, map of registered subclasses, map of cached subclasses
 //	           a field's key is utf declaring class, utf name; every value is a snapshot
-//	value    = 1                          null
-//	         | 2, for each field: bool isNull, its value unless null
-//	         | 4, utf class, value        a subclass that is not registered
-//	         | 8, u8 position, value      a registered subclass
 const Pojo Kind = "Pojo"
-
-const (
-	pojoNull       = 1
-	pojoItself     = 2
-	pojoByName     = 4
-	pojoByPosition = 8
-)
 
 // PojoRole says what a nested serializer of a POJO is for.
 type PojoRole uint8
@@ -51,7 +39,7 @@ type PojoMember struct {
 // children can be replaced.
 type pojoDetail []PojoMember
 
-// NewPojo builds a POJO's serializer. Members of one role keep their order.
+// NewPojo builds a POJO's serializer. Fields and registered subclasses keep their order.
 func NewPojo(class string, members []PojoMember) *Node {
 	n := &Node{Kind: Pojo, ClassName: class}
 	n.setMembers(slices.Clone(members))
@@ -59,7 +47,13 @@ func NewPojo(class string, members []PojoMember) *Node {
 }
 
 func (n *Node) setMembers(members pojoDetail) {
-	slices.SortStableFunc(members, func(a, b PojoMember) int { return int(a.Role) - int(b.Role) })
+	slices.SortStableFunc(members, func(a, b PojoMember) int {
+		// Flink keeps the cached ones in the order of identity hashes, which changes from run to run.
+		if a.Role == CachedSubclass && b.Role == CachedSubclass {
+			return strings.Compare(a.Name, b.Name)
+		}
+		return int(a.Role) - int(b.Role)
+	})
 	for i := range members {
 		n.Children, members[i].Node = append(n.Children, members[i].Node), nil
 		if members[i].DeclaredIn == n.ClassName {
@@ -85,10 +79,34 @@ func (n *Node) PojoMembers(roles ...PojoRole) []PojoMember {
 	return members
 }
 
+// WithSubclassesOf adds the cached subclasses that only the other tree has. Each subtask caches those
+// that it has met, so the snapshots of one state differ in them.
+func (n *Node) WithSubclassesOf(other *Node) *Node {
+	if n.Kind != Pojo || other.Kind != Pojo || n.ClassName != other.ClassName {
+		if !n.SameOuter(other) {
+			return n
+		}
+		children := slices.Clone(n.Children)
+		for i, child := range children {
+			children[i] = child.WithSubclassesOf(other.Children[i])
+		}
+		return n.WithChildren(children...)
+	}
+	members := n.PojoMembers(PojoField, RegisteredSubclass, CachedSubclass)
+	for _, theirs := range other.PojoMembers(PojoField, RegisteredSubclass, CachedSubclass) {
+		if i := slices.IndexFunc(members, func(m PojoMember) bool { return m.Role == theirs.Role && m.Name == theirs.Name }); i >= 0 {
+			members[i].Node = members[i].Node.WithSubclassesOf(theirs.Node)
+		} else if theirs.Role == CachedSubclass {
+			members = append(members, theirs)
+		}
+	}
+	return NewPojo(n.ClassName, members)
+}
+
 func pojoCodec() *codec {
 	return &codec{
 		kind: Pojo, classes: []string{runtimePackage + "PojoSerializerSnapshot"},
-		read: readPojo, parse: parsePojo, print: printPojo, frame: framePojo, decode: decodePojo,
+		read: readPojo, parse: parsePojo, print: printPojo, frame: framePojo, decode: decodePojo, encode: encodePojo,
 		sameDetail: func(a, b *Node) bool { return slices.Equal(a.pojo(), b.pojo()) },
 	}
 }
@@ -105,10 +123,6 @@ func readPojo(r *reader, n *Node) {
 			}
 			members = append(members, member)
 		})
-	}
-	// Flink keeps the cached ones in the order of identity hashes, which changes from run to run.
-	if first := slices.IndexFunc(members, func(m PojoMember) bool { return m.Role == CachedSubclass }); first >= 0 {
-		slices.SortStableFunc(members[first:], func(a, b PojoMember) int { return strings.Compare(a.Name, b.Name) })
 	}
 	n.setMembers(members)
 }
@@ -139,6 +153,7 @@ func printPojo(n *Node) string {
 
 func parsePojo(s *rowdata.Scanner, n *Node) {
 	var members pojoDetail
+	taken := map[string]bool{}
 	parseMembers(s, n, func() {
 		for _, role := range []PojoRole{RegisteredSubclass, CachedSubclass} {
 			if s.Accept(roleWords[role]) {
@@ -146,7 +161,7 @@ func parsePojo(s *rowdata.Scanner, n *Node) {
 				return
 			}
 		}
-		field := PojoMember{Name: takeName(s, "a field's name").Text, Node: parseNode(s)}
+		field := PojoMember{Name: takeName(s, "a field's name", taken), Node: parseNode(s)}
 		if s.Accept("FROM") {
 			field.DeclaredIn = takeClass(s)
 		}
@@ -165,83 +180,4 @@ func parseSubclass(s *rowdata.Scanner, role PojoRole) PojoMember {
 		s.Failf(start, "expected a subclass after %s; a field of that name needs backticks", roleWords[role])
 	}
 	return PojoMember{Role: role, Name: node.ClassName, Node: node}
-}
-
-// fieldCount is the position of the first subclass.
-func (members pojoDetail) fieldCount() int {
-	if i := slices.IndexFunc(members, func(m PojoMember) bool { return m.Role != PojoField }); i >= 0 {
-		return i
-	}
-	return len(members)
-}
-
-// readSubclass reads what follows the flag of a subclass, and returns the position of its serializer.
-func (members pojoDetail) readSubclass(d *javaio.Decoder, flag byte, fields int) (position int, ok bool) {
-	switch flag {
-	case pojoByPosition:
-		if position = fields + int(d.U8()); position < len(members) && members[position].Role == RegisteredSubclass {
-			return position, d.Err() == nil
-		}
-		d.Corruptf("a POJO is of registered subclass number %d, which its snapshot lacks", position-fields)
-	case pojoByName:
-		class := d.Bytes(int(d.U16()))
-		for i := fields; i < len(members); i++ {
-			if members[i].Name == string(class) {
-				return i, d.Err() == nil
-			}
-		}
-		// The heap backend takes the snapshot before it meets the subclass.
-		d.SetErr(ErrOpaque)
-	default:
-		d.Corruptf("a POJO starts with the unknown flag %d", flag)
-	}
-	return 0, false
-}
-
-func framePojo(n *Node, children []Walker) Walker {
-	members := n.pojo()
-	fields := members.fieldCount()
-	return func(c *Cursor) {
-		switch flag := c.U8(); flag {
-		case pojoNull:
-		case pojoItself:
-			for _, field := range children[:fields] {
-				if !c.Bool() {
-					field(c)
-				}
-			}
-		default:
-			if i, ok := members.readSubclass(&c.Decoder, flag, fields); ok {
-				children[i](c)
-			}
-		}
-	}
-}
-
-func decodePojo(n *Node, d *javaio.Decoder) any {
-	members := n.pojo()
-	switch flag := d.U8(); flag {
-	case pojoNull:
-		return nil
-	case pojoItself:
-		object := Object{Members: make([]Member, members.fieldCount())}
-		for i := range object.Members {
-			if object.Members[i] = (Member{Name: members[i].Name, Node: n.Children[i]}); !d.Bool() {
-				object.Members[i].Value = n.Children[i].Decode(d)
-			}
-		}
-		return object
-	default:
-		i, ok := members.readSubclass(d, flag, members.fieldCount())
-		if !ok {
-			return nil
-		}
-		value := n.Children[i].Decode(d)
-		object, isObject := value.(Object)
-		if !isObject {
-			object.Members = []Member{{Name: "value", Node: n.Children[i], Value: value}}
-		}
-		object.Class = members[i].Name
-		return object
-	}
 }

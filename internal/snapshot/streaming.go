@@ -2,7 +2,13 @@ package snapshot
 
 import "statemig/internal/javaio"
 
-var timeWindow = record(i64.as("start"), i64.as("end"))
+func timeWindowLeaf(kind Kind, pkg string) *codec {
+	c := record(i64.as("start"), i64.as("end")).leaf(kind, 16, windowSnapshot(pkg, "TimeWindow"))
+	c.encode = encoder(func(out []byte, _ *Node, window Object) ([]byte, error) {
+		return New(Tuple, New(Long), New(Long)).Encode(out, []any{window.Get("start"), window.Get("end")})
+	})
+	return c
+}
 
 func windowSnapshot(pkg, window string) string {
 	return pkg + window + "$Serializer$" + window + "SerializerSnapshot"
@@ -12,7 +18,7 @@ func windowSnapshot(pkg, window string) string {
 func streamingCodecs() []*codec {
 	const windows = streamPackage + "api.windowing.windows."
 	return []*codec{
-		timeWindow.leaf("TimeWindow", 16, windowSnapshot(windows, "TimeWindow")),
+		timeWindowLeaf("TimeWindow", windows),
 		voidLeaf("GlobalWindow", windowSnapshot(windows, "GlobalWindow")),
 		plainComposite(2, 1).codec(record(flag.as("joined"), child(0).as("element")).laidOut(codec{
 			kind: "BufferEntry", open: true,

@@ -27,7 +27,7 @@ func tableStateCodecs() []*codec {
 		return plainComposite(1, 1).codec(wrapper(codec{kind: kind, classes: []string{viewPackage + string(kind) + "SerializerSnapshot"}, open: true}))
 	}
 	return []*codec{
-		timeWindow.leaf("TableTimeWindow", 16, windowSnapshot(windows, "TimeWindow")),
+		timeWindowLeaf("TableTimeWindow", windows),
 		voidLeaf("TableGlobalWindow", windowSnapshot(windows, "GlobalWindow")),
 		i64.leaf("CountWindow", 8, windowSnapshot(windows, "CountWindow")),
 		scalar(skipBytes(8), func(d *javaio.Decoder) any { return d.I64() ^ math.MinInt64 }).

@@ -102,11 +102,20 @@ func takeClass(s *rowdata.Scanner) string {
 	return s.Take(rowdata.StringToken, "a class name in single quotes").Text
 }
 
-func takeName(s *rowdata.Scanner, what string) rowdata.Token {
+// takeName reads a name that is not yet in taken, and adds it.
+func takeName(s *rowdata.Scanner, what string, taken map[string]bool) string {
+	kind := rowdata.WordToken
 	if s.Peek().Kind == rowdata.NameToken {
-		return s.Next()
+		kind = rowdata.NameToken
 	}
-	return s.Take(rowdata.WordToken, what)
+	token := s.Take(kind, what)
+	if token.Text == "" {
+		s.Failf(token, "%s cannot be empty", what)
+	} else if taken[token.Text] {
+		s.Failf(token, "%s is listed twice", token.Text)
+	}
+	taken[token.Text] = true
+	return token.Text
 }
 
 // parseMembers reads <'class', member, member…>.

@@ -25,6 +25,16 @@ type Member struct {
 	Value any
 }
 
+// Get returns the value of the named member, or nil.
+func (o Object) Get(name string) any {
+	for _, member := range o.Members {
+		if member.Name == name {
+			return member.Value
+		}
+	}
+	return nil
+}
+
 // Unwrapped returns the serializer whose values Decode gives. That is the node itself, unless it only
 // wraps another, as Nullable does.
 func (n *Node) Unwrapped() *Node {

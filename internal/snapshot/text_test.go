@@ -1,0 +1,140 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"statemig/internal/javaio"
+)
+
+func TestParseAcceptsWhatUsersWrite(t *testing.T) {
+	for text, want := range map[string]string{
+		"pojo<'a.B', cached pojo<'a.D'>, `cached` int, x long from 'a.B', y string FROM 'a.A'>": "Pojo<'a.B', `cached` Integer, x Long, y String FROM 'a.A', CACHED Pojo<'a.D'>>",
+		"Pojo<'a.B', REGISTERED 'a.C' Long>":                                                    "Pojo<'a.B', REGISTERED 'a.C' Long>",
+		"kryo<'a.B', default 'a.C' using 'a.S', 'a.B'>":                                         "Kryo<'a.B', 'a.B', DEFAULT 'a.C' USING 'a.S'>",
+		"enum<'a.E', /* first */ A, `B C`>":                                                     "Enum<'a.E', A, `B C`>",
+		"ScalaEnum<'a.E$', A = 0, B = 7, C = -1>":                                               "ScalaEnum<'a.E$', A, B = 7, C = -1>",
+		`avro<'"long"'>`: `Avro<'org.apache.avro.generic.GenericRecord', '"long"'>`,
+		"GenericArray<'java.lang.Long', nullable<8, long>>":           "ObjectArray<'java.lang.Long', Nullable<8, Long>>",
+		"javarow<legacy, long>":                                       "JavaRow<LEGACY, Long>",
+		"custom<'a.Snapshot', '00FF'>":                                "Custom<'a.Snapshot', '00ff'>",
+		"List<Pojo<'a.B', tags Map<String, Kryo<'java.util.List'>>>>": "List<Pojo<'a.B', tags Map<String, Kryo<'java.util.List'>>>>",
+	} {
+		if got := mustParse(t, text).String(); got != want {
+			t.Errorf("%s\nis   %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestParseExplainsFaults(t *testing.T) {
+	for text, want := range map[string]string{
+		"Pojo<id Long>":                 "a class name in single quotes",
+		"Pojo<'a.B', registered Long>":  "needs backticks",
+		"Pojo<'a.B', id BIGINT>":        "write the serializer: Long",
+		"Pojo<'a.B', id Long, id Long>": "id is listed twice",
+		"Enum<'a.E', A, A>":             "A is listed twice",
+		"Enum<'a.E', 'A'>":              "a constant's name",
+		"Kryo<'a.B', 'a.C' USING>":      "a class name",
+		"Avro<'a.B'>":                   "not JSON",
+		"ARRAY<INT>":                    "ArrayData, ObjectArray or List",
+		"Either<Long>":                  "takes 2 serializers, not 1",
+		"List<LEGACY, Long>":            "LEGACY is not a serializer",
+		strings.Repeat("List<", 500):    "nested deeper",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestCustomSnapshotsAreComparedByDigest(t *testing.T) {
+	stored, changed := NewCustom("a.S", []byte{1}), NewCustom("a.S", []byte{2})
+	baseline := mustParse(t, stored.String())
+	if !baseline.Equal(stored) || baseline.Equal(changed) || stored.Equal(changed) {
+		t.Errorf("%s does not tell %s from %s", baseline, stored, changed)
+	}
+	if !mustParse(t, "Custom<'a.S'>").Equal(changed) || mustParse(t, "Custom<'a.T'>").Equal(changed) {
+		t.Error("without a digest, the class alone must decide")
+	}
+}
+
+func TestANewerVersionOfAKnownClassIsUnknown(t *testing.T) {
+	for _, s := range flinkSamples(t) {
+		newer := append(javaio.AppendI32(javaio.AppendUTF(nil, s.node.SnapshotClass), 99), s.node.Stored[6+len(s.node.SnapshotClass):]...)
+		d := javaio.NewDecoder(newer, 0)
+		var unknown *UnknownError
+		if Read(d); !errors.As(d.Err(), &unknown) || unknown.Class != s.node.SnapshotClass {
+			t.Errorf("%s: %v", s.node, d.Err())
+		}
+	}
+}
+
+func TestOlderSnapshotVersionsKeepTheirForm(t *testing.T) {
+	head := func(kind Kind, version int) []byte {
+		return javaio.AppendI32(javaio.AppendUTF(nil, codecsByKind[kind].classes[0]), version)
+	}
+	outer := func(kind Kind, version int) []byte {
+		return javaio.AppendI32(javaio.AppendI32(head(kind, compositeVersion), compositeMagic), version)
+	}
+	for _, c := range []struct {
+		want  string
+		start []byte
+	}{
+		{"List<%s>", head(List, 1)},
+		{"JavaRow<LEGACY, %s>", outer("JavaRow", 2)},
+		{"JavaRow<%s>", outer("JavaRow", 3)},
+		{"LinkedList<LEGACY, %s>", outer("LinkedList", 1)},
+		{"LinkedList<%s>", outer("LinkedList", 2)},
+	} {
+		stored, _ := appendNested(c.start, []*Node{New(Long)})
+		n := Read(javaio.NewDecoder(stored, 0))
+		want, _ := appendNested(c.start, []*Node{New(String)})
+		if got, err := n.WithChildren(New(String)).Append(nil); n.String() != fmt.Sprintf(c.want, Long) || string(got) != string(want) {
+			t.Errorf("%s is read as %s and rewritten as %x, %v", c.want, n, got, err)
+		}
+	}
+	for version, body := range map[int][]byte{1: nil, 2: javaio.AppendUTF(nil, genericRecordClass)} {
+		stored := javaio.AppendUTF(append(head(Avro, version), body...), `"long"`)
+		if n := Read(javaio.NewDecoder(stored, 0)); !n.Equal(mustParse(t, `Avro<'"long"'>`)) {
+			t.Errorf("version %d is read as %s", version, n)
+		}
+	}
+}
+
+func TestDamagedValuesAreErrors(t *testing.T) {
+	const endless = `Avro<'{"type":"record","name":"R","fields":[{"name":"r","type":"R"}]}'>`
+	for _, c := range []struct {
+		tree, value string
+		want        error
+	}{
+		{"Enum<'E', A>", "\x00\x00\x00\x01", javaio.ErrCorrupt},
+		{"Pojo<'P'>", "\x03", javaio.ErrCorrupt},
+		{"Pojo<'P', CACHED Pojo<'Q'>>", "\x08\x00\x02", javaio.ErrCorrupt},
+		{"Pojo<'P'>", "\x04\x00\x01Q\x02", ErrOpaque},
+		{"StreamElement<Long>", "\x07", javaio.ErrCorrupt},
+		{"LinkedList<Long>", "\xff\xff\xff\xff", javaio.ErrCorrupt},
+		{"BigInteger", "\xff\xff\xff\xff", javaio.ErrCorrupt},
+		{"LongArray", "\x7f\xff\xff\xff", javaio.ErrTruncated},
+		{`Avro<'["null","int"]'>`, "\x00\x00\x00\x02", javaio.ErrCorrupt},
+		{endless, "", javaio.ErrUnsupported},
+	} {
+		n, d := mustParse(t, c.tree), javaio.NewDecoder([]byte(c.value), 0)
+		var cursor Cursor
+		cursor.Start([]byte(c.value), nil)
+		n.Skipper()(&cursor)
+		if n.Decode(d); !errors.Is(d.Err(), c.want) || !errors.Is(cursor.Err(), c.want) {
+			t.Errorf("%s of %x: got %v and %v, want %v", c.tree, c.value, d.Err(), cursor.Err(), c.want)
+		}
+	}
+}
+
+func TestSubclassesOfAllSubtasksMerge(t *testing.T) {
+	first := mustParse(t, "List<Pojo<'P', f Pojo<'F'>, CACHED Pojo<'R'>>>")
+	second := mustParse(t, "List<Pojo<'P', f Pojo<'F', CACHED Pojo<'G'>>, CACHED Pojo<'Q'>>>")
+	const want = "List<Pojo<'P', f Pojo<'F', CACHED Pojo<'G'>>, CACHED Pojo<'Q'>, CACHED Pojo<'R'>>>"
+	if got := first.WithSubclassesOf(second).String(); got != want {
+		t.Errorf("got %s", got)
+	}
+}
