@@ -25,6 +25,8 @@ type Schema struct {
 	// Complete says that Operators lists every operator of the new job, so that the state of any
 	// other is orphaned.
 	Complete bool
+	// MetadataVersion is that of the savepoint that it came from, or 0. It shows which Flink the new job runs on.
+	MetadataVersion int32
 	// Derived marks a schema that a program worked out for this very savepoint. Its rules are applied
 	// as they are, with none of the caution that a file left over from an earlier upgrade needs.
 	Derived bool
