@@ -6,8 +6,11 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
-/** What becomes of one state. {@code before} is null for a new state, and {@code after} for a removed one. */
-public record Change(State before, State after, Evolution evolution) {
+/**
+ * What becomes of one state. {@code before} is null for a new state, and {@code after} for a removed one.
+ * Without {@code namesNullLayout}, statemig must tell that layout from the stored map keys.
+ */
+public record Change(State before, State after, Evolution evolution, boolean namesNullLayout) {
     /** The timestamp of values that gain a TTL: 2025-01-01T00:00:00Z. */
     static final long NOW = 1_735_689_600_000L;
 
@@ -16,7 +19,7 @@ public record Change(State before, State after, Evolution evolution) {
     }
 
     public static Change to(State before, State after) {
-        return new Change(before, after, Evolution.BY_NAME);
+        return new Change(before, after, Evolution.BY_NAME, false);
     }
 
     /** A state whose type is {@code pattern} with the old row, then the new one, in place of each %s. */
@@ -26,19 +29,27 @@ public record Change(State before, State after, Evolution evolution) {
     }
 
     public Change withTtl(boolean ttlBefore, boolean ttlAfter) {
-        return new Change(before.withTtl(ttlBefore), after.withTtl(ttlAfter), evolution);
+        return new Change(before.withTtl(ttlBefore), after.withTtl(ttlAfter), evolution, namesNullLayout);
     }
 
     public Change withNullValues() {
-        return new Change(before.withNullValues(), after, evolution);
+        return new Change(before.withNullValues(), after, evolution, namesNullLayout);
     }
 
     public Change withNamespace(String text) {
-        return new Change(before.withNamespace(text), after.withNamespace(text), evolution);
+        return new Change(before.withNamespace(text), after.withNamespace(text), evolution, namesNullLayout);
+    }
+
+    public Change withReservingKeys() {
+        return new Change(before.withReservingKeys(), after.withReservingKeys(), evolution, namesNullLayout);
+    }
+
+    public Change withNamedNullLayout() {
+        return new Change(before, after, evolution, true);
     }
 
     public Change with(Evolution rules) {
-        return new Change(before, after, rules);
+        return new Change(before, after, rules, namesNullLayout);
     }
 
     /** What the new job should find under a key. */
@@ -69,6 +80,7 @@ public record Change(State before, State after, Evolution evolution) {
         member(yaml, true, "previous", quoted(before.type()));
         member(yaml, true, "type", quoted(after.type()));
         member(yaml, before.ttl() != after.ttl(), "ttl", after.ttl() ? "add" : "strip");
+        member(yaml, namesNullLayout, "null-layout", namesNullLayout && after.mapKey().reservesNulls() ? "reserved" : "plain");
         member(yaml, evolution.widen(), "widen", "true");
         member(yaml, !evolution.drops().isEmpty(), "drop", new TreeSet<>(evolution.drops()).toString());
         member(yaml, !evolution.renames().isEmpty(), "rename", mapping(evolution.renames()));

@@ -38,7 +38,7 @@ public record Evolution(Map<String, String> renames, Set<String> drops, Map<Stri
 
     Object mapKey(Object key, Shape from, Shape to) {
         Object evolved = apply(key, from, to);
-        return evolved instanceof RowData row ? Rows.binary(row, to.row()) : evolved;
+        return evolved instanceof RowData row ? Rows.binary(row, to) : evolved;
     }
 
     Object apply(Object value, Shape from, Shape to) {

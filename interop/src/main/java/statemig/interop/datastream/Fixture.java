@@ -22,7 +22,7 @@ public enum Fixture {
     ORDERS_MERGED_FILES_CHECKPOINT(Scenarios.ORDERS,
             Setup.rocksdb(2).nothingInline().with("execution.checkpointing.file-merging.enabled", "true"), CHECKPOINT),
     /** Most subtasks have no keyed entry. */
-    DEEP_TWO_KEYS(Scenarios.DEEP.withKeys(2), Setup.heap(4), CANONICAL),
+    TYPES_TWO_KEYS(Scenarios.TYPES.withKeys(2), Setup.heap(4), CANONICAL),
     TYPES_CANONICAL(Scenarios.TYPES, Setup.heap(2), CANONICAL),
     NESTED_SNAPPY(Scenarios.NESTED, Setup.rocksdb(2).snappy(), CANONICAL),
     DEEP_CANONICAL(Scenarios.DEEP, Setup.rocksdb(2), CANONICAL),

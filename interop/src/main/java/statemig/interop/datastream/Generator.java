@@ -72,7 +72,7 @@ final class Generator {
             case ROW -> {
                 GenericRowData row = row(shape.row());
                 row.setField(shape.row().getFieldIndex("serial"), (long) number);
-                yield Rows.binary(row, shape.row());
+                yield Rows.binary(row, shape);
             }
             case LONG -> Long.valueOf(random.nextLong() << 3 | number);
             case INTEGER -> Integer.valueOf(random.nextInt() << 3 | number);

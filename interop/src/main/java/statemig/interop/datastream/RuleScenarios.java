@@ -54,7 +54,10 @@ public final class RuleScenarios {
                     "ROW<serial BIGINT NOT NULL, obsolete STRING, area STRING, shelf SMALLINT, weight DECIMAL(30, 4)>",
                     "ROW<region STRING, serial BIGINT NOT NULL, site STRING NOT NULL, shelf BIGINT, weight DECIMAL(34, 6)>")
                     .with(new Evolution(Map.of("region", "area"), Set.of("obsolete"),
-                            Map.of("site", text("'main warehouse'", "main warehouse")), true)));
+                            Map.of("site", text("'main warehouse'", "main warehouse")), true)),
+            Change.row(MAP, "widened-key", "Map<ROW<serial BIGINT NOT NULL, %s>, Long>",
+                    "price DECIMAL(10, 2), seen TIMESTAMP(3)", "price DECIMAL(30, 2), seen TIMESTAMP(6)")
+                    .with(new Evolution(Map.of(), Set.of(), Map.of(), true)).withReservingKeys().withNamedNullLayout());
 
     /** TTL added to and stripped from every kind of keyed state, alone and with a changed row. */
     public static final Scenario TTL = new Scenario("ttl", "ttl", 60, false, true,

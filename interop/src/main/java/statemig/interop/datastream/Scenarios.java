@@ -82,13 +82,16 @@ public final class Scenarios {
             Change.row(MAP, "in-a-namespace", "Map<%s, Long>", OLD_KEY, NEW_KEY).withNamespace("window ".repeat(43)),
             Change.row(LIST, "list-in-a-namespace", "List<%s>", OLD_EVENT, NEW_EVENT).withNamespace("window"),
             Change.row(MAP, "ttl-row-counts", "Map<%s, Long>", OLD_KEY, NEW_KEY).withTtl(true, true),
+            Change.row(MAP, "reserved-keys", "Map<%s, Long>", OLD_KEY, NEW_KEY).withReservingKeys(),
+            Change.row(MAP, "first-wide-field", "Map<%s, Long>", "ROW<serial BIGINT NOT NULL, region STRING>", NEW_KEY)
+                    .withReservingKeys().withNamedNullLayout(),
             Change.row(MAP, "by-nested-key", "Map<ROW<serial BIGINT NOT NULL, place %s, items ARRAY<%s>>, Long>",
                     OLD_ITEM, NEW_ITEM),
             Change.row(VALUE, "row-keys-in-value", "Map<%s, String>", OLD_KEY, NEW_KEY),
             Change.row(OPERATOR_LIST, "split", "List<Tuple<Long, %s>>", OLD_EVENT, NEW_EVENT),
             Change.none(State.of(OPERATOR_LIST, "untouched", "List<String>")),
             Change.row(UNION_LIST, "union", "List<%s>", OLD_EVENT, NEW_EVENT),
-            Change.row(BROADCAST, "broadcast-by-row", "Map<%s, List<%s>>", OLD_KEY, NEW_KEY))
+            Change.row(BROADCAST, "broadcast-by-row", "Map<%s, List<%s>>", OLD_KEY, NEW_KEY).withNamedNullLayout())
             .withStringKeys();
 
     /** Every SQL type, rows whose header grows, and the states with TTL that orders lacks. */
@@ -96,7 +99,7 @@ public final class Scenarios {
             Change.row(VALUE, "every-type", "%s", row(everyType()), row(reversedWithAdded(everyType()))),
             Change.row(LIST, "every-type-nested", "List<ROW<n INT, inner_row %s>>",
                     row(everyType()), row(reversedWithAdded(everyType()))),
-            Change.row(VALUE, "every-type-added", "ROW<id BIGINT%s>", "", ", " + String.join(", ", everyType())),
+            Change.row(VALUE, "every-type-added", "ROW<id BIGINT%s>", "", ", " + String.join(", ", addableTypes())),
             Change.row(VALUE, "past-56-fields", "%s", row(mixed(56)), row(reversedWithAdded(mixed(56)))),
             Change.row(MAP, "past-120-fields", "Map<Long, ROW<wide %s>>", row(mixed(119)), row(mixed(123))),
             Change.row(VALUE, "swapped", "ROW<%s, n INT>", "low STRING, high STRING", "high STRING, low STRING, m INT"),
@@ -107,7 +110,14 @@ public final class Scenarios {
 
     private Scenarios() {}
 
+    /** statemig keeps a RAW field but does not add one. */
     private static List<String> everyType() {
+        List<String> fields = addableTypes();
+        fields.add("a_raw " + new RawType<>(String.class, StringSerializer.INSTANCE).asSerializableString());
+        return fields;
+    }
+
+    private static List<String> addableTypes() {
         List<String> fields = new ArrayList<>(List.of(
                 "a_boolean BOOLEAN", "a_tinyint TINYINT", "a_smallint SMALLINT", "an_int INT", "a_bigint BIGINT",
                 "a_float FLOAT", "a_double DOUBLE", "a_decimal DECIMAL(18, 3)", "a_wide_decimal DECIMAL(19, 0)",
@@ -118,8 +128,7 @@ public final class Scenarios {
                 "some_months INTERVAL YEAR(4) TO MONTH", "some_millis INTERVAL DAY(6) TO SECOND(3)",
                 "booleans ARRAY<BOOLEAN>", "shorts ARRAY<SMALLINT NOT NULL>", "decimals ARRAY<DECIMAL(30, 4)>",
                 "stamps ARRAY<TIMESTAMP(9)>", "arrays ARRAY<ARRAY<STRING>>", "row_array ARRAY<ROW<k INT, v STRING>>",
-                "a_map MAP<STRING, DOUBLE>", "a_multiset MULTISET<STRING>", "a_row ROW<`odd name` INT 'a comment'>",
-                "a_raw " + new RawType<>(String.class, StringSerializer.INSTANCE).asSerializableString()));
+                "a_map MAP<STRING, DOUBLE>", "a_multiset MULTISET<STRING>", "a_row ROW<`odd name` INT 'a comment'>"));
         fields.addAll(List.of(NewerTypes.FIELDS));
         return fields;
     }

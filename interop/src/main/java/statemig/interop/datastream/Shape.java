@@ -17,8 +17,11 @@ import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
-/** A tree of serializers, written as in a schema file. {@code row} is set for a ROW only. */
-public record Shape(Form form, List<Shape> parts, RowType row) implements Serializable {
+/**
+ * A tree of serializers, written as in a schema file. {@code row} is set for a ROW only, and
+ * {@code reservesNulls} for a row that the job builds as SQL does; see {@link Rows#binary}.
+ */
+public record Shape(Form form, List<Shape> parts, RowType row, boolean reservesNulls) implements Serializable {
     /** The word that starts a shape. */
     public enum Form { ROW, LIST, MAP, TUPLE, LONG, INTEGER, STRING, BOOLEAN }
 
@@ -28,7 +31,8 @@ public record Shape(Form form, List<Shape> parts, RowType row) implements Serial
         String word = (open < 0 ? text : text.substring(0, open)).trim();
         Form form = Form.valueOf(word.toUpperCase(Locale.ROOT));
         if (form == Form.ROW) {
-            return new Shape(form, List.of(), (RowType) LogicalTypeParser.parse(text, Shape.class.getClassLoader()));
+            RowType row = (RowType) LogicalTypeParser.parse(text, Shape.class.getClassLoader());
+            return new Shape(form, List.of(), row, false);
         }
         List<Shape> parts = new ArrayList<>();
         for (int at = open + 1, start = at, depth = 0; open >= 0 && depth >= 0; at++) {
@@ -39,7 +43,12 @@ public record Shape(Form form, List<Shape> parts, RowType row) implements Serial
                 start = at + 1;
             }
         }
-        return new Shape(form, List.copyOf(parts), null);
+        return new Shape(form, List.copyOf(parts), null, false);
+    }
+
+    /** This map, with keys whose NULLs keep their room. */
+    Shape withReservingKeys() {
+        return new Shape(form, List.of(new Shape(Form.ROW, List.of(), part(0).row, true), part(1)), null, false);
     }
 
     public Shape part(int index) {

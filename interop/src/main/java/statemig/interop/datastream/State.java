@@ -42,6 +42,10 @@ public record State(Kind kind, String name, String type, Shape shape, boolean tt
         return new State(kind, name, type, shape, ttl, nullValues, text);
     }
 
+    public State withReservingKeys() {
+        return new State(kind, name, type, shape.withReservingKeys(), ttl, nullValues, namespace);
+    }
+
     public State withType(String newType) {
         return new State(kind, name, newType, Shape.parse(newType), ttl, nullValues, namespace);
     }
