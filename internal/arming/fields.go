@@ -150,6 +150,10 @@ func (f *fieldWalk) row(from, to *rowdata.Type, at fieldPlace) conversion {
 func (f *fieldWalk) fill(field rowdata.Field, path string) any {
 	change := Change{Change: "added", Path: path}
 	defer func() { f.changes = append(f.changes, change) }()
+	if !f.walk.entry.Derived && field.Type.Contains(cannotBeWritten) {
+		f.note(finding.UnsupportedState.At(path, "field %s is added as %s, whose serializer statemig cannot write from its text", path, field.Type).
+			WithHint("use another type, or take the schema from a savepoint of the new job"))
+	}
 	literal, given := f.walk.entry.Defaults[path]
 	if !given {
 		literal, given = f.walk.options.Defaults[path]
@@ -166,6 +170,10 @@ func (f *fieldWalk) fill(field rowdata.Field, path string) any {
 		f.note(finding.FieldNotNull.At(path, "the default of field %s cannot be used: %v", path, err).WithHint("give a SQL literal of type %s", field.Type))
 	}
 	return value
+}
+
+func cannotBeWritten(t *rowdata.Type) bool {
+	return t.NeedsStored() && t.Stored == nil || t.Kind == rowdata.Null || t.Kind == rowdata.TimestampTZ
 }
 
 func mayBeWideNull(field rowdata.Field) bool { return field.Type.HasTwoNulls() && !field.Type.NotNull }

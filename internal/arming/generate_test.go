@@ -18,7 +18,9 @@ type generator struct {
 	fields int
 }
 
-func newGenerator(seed int) *generator { return &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 527))} }
+func newGenerator(seed int) *generator {
+	return &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 527))}
+}
 
 // Within each ladder, a type widens to any later one.
 var ladders = [][]string{

@@ -89,7 +89,7 @@ func TestFieldRules(t *testing.T) {
 		{"drop flag", stored, "type: ROW<a INT>", arming.Options{Evolve: true, DropFields: []string{"r"}}, "migrate armed bytes"},
 		{"default", "type: ROW<a INT>", "type: ROW<a INT, b INT NOT NULL> | defaults: {b: 0}", evolve, "migrate armed bytes"},
 		{"default flag that does not fit", "type: ROW<a INT>", "type: ROW<a INT, b INT>", arming.Options{Evolve: true, Defaults: map[string]string{"b": "'x'"}}, "rejected armed field-not-null@b"},
-		{"an added RAW cannot be described", "type: ROW<a INT>", "type: ROW<a INT, b RAW('x.Y')>", evolve, "rejected armed unsupported-state"},
+		{"an added RAW cannot be described", "type: ROW<a INT>", "type: ROW<a INT, b RAW('x.Y')>", evolve, "rejected armed unsupported-state@b"},
 	}
 	const bytes, header, lossy = "migrate armed bytes", "migrate armed header", "rejected armed type-changed@a"
 	for _, c := range [][3]string{

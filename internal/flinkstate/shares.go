@@ -66,6 +66,8 @@ type writtenPart struct {
 
 // OpenShares divides the work. It writes nothing.
 func OpenShares(ctx context.Context, folder storage.Folder, source savepoint.Reader, job Job) (*Shares, error) {
+	// Kubernetes may run one share twice at the same time.
+	folder = storage.Shared(folder)
 	reader := &Writer{source: source}
 	digest, err := digestOf(reader.metadataWriter(ctx, source.Catalog().Metadata))
 	if err != nil {
