@@ -23,6 +23,12 @@ func TestS3(t *testing.T) {
 		{"contract", testContract},
 		{"faults", testFaults},
 		{"paged listing", testPagedListing},
+		{"every command", testEveryCommand},
+		{"headers only", testHeadersOnly},
+		{"refusals", testRefusals},
+		{"failed upload", testFailedUpload},
+		{"racing writers", testRacingWriters},
+		{"shards", testShards},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel() // they mostly wait

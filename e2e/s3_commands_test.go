@@ -1,0 +1,179 @@
+//go:build servers
+
+package e2e
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"statemig/internal/storage/storagetest"
+)
+
+func inBucket(path string) string { return "s3://" + bucket + "/" + path }
+
+func via(proxy *storagetest.Proxy, location string) string {
+	return location + "?endpoint=" + proxy.URL
+}
+
+// copyFolder uploads or downloads, and returns the destination.
+func copyFolder(t *testing.T, from, to string) string {
+	t.Helper()
+	source, destination := openFolder(t, from), openFolder(t, to)
+	infos, err := source.List(t.Context())
+	must(t, err)
+	for _, info := range infos {
+		must(t, storagetest.Put(t.Context(), destination, info.Name, storagetest.Get(t, source, info.Name)))
+	}
+	return to
+}
+
+func hasNoMetadata(t *testing.T, location string) {
+	t.Helper()
+	_, err := openFolder(t, location).Open(t.Context(), "_metadata")
+	storagetest.Is(t, err, fs.ErrNotExist)
+}
+
+func writesMetadata(r *http.Request) bool {
+	return storagetest.IsWrite(r) && strings.HasSuffix(r.URL.Path, "/_metadata")
+}
+
+func testEveryCommand(t *testing.T, server *s3Server) {
+	proxy := server.proxy(t)
+	faults := []storagetest.Fault{nil, nil, storagetest.Drop, nil, nil, storagetest.CutAfter(3000), nil, nil, storagetest.Status(503), nil, nil, nil, nil}
+	var requests int
+	proxy.Inject(func(*http.Request) storagetest.Fault {
+		requests++
+		return faults[requests%len(faults)]
+	})
+	direct := copyFolder(t, orders, inBucket("commands/a b"))
+	source, want := via(proxy, direct), migratedLocally(t, orders, ordersSchema)
+
+	statemig(t, "inspect", via(proxy, direct+"/_metadata"), "--scan")
+	start(t, "check", source, "--schema", ordersSchema).exits(t, 1, "")
+	statemig(t, "check", orders, "--schema", source)
+	statemig(t, migration(source, ordersSchema, "--dry-run")...)
+	statemig(t, migration(source, ordersSchema, "--out", via(proxy, "s3p://"+bucket+"/commands/out"))...)
+	sameEntries(t, inBucket("commands/out"), want)
+	start(t, migration(source, ordersSchema, "--out", "s3a://"+bucket+"/commands/a b/inside")...).exits(t, 2, "inside")
+
+	statemig(t, migration(source, ordersSchema)...)
+	sameEntries(t, direct, want)
+	statemig(t, "rollback", source)
+	sameEntries(t, direct, orders)
+	statemig(t, migration(source, ordersSchema)...)
+	statemig(t, "prune", source)
+	sameEntries(t, source, want)
+
+	pebble := filepath.Join(t.TempDir(), "pebble")
+	statemig(t, "convert", source, pebble, "--to", "pebble")
+	statemig(t, "convert", pebble, via(proxy, inBucket("commands/back")), "--to", "canonical")
+	sameEntries(t, inBucket("commands/back"), want)
+	if p := start(t, "convert", source, inBucket("commands/pebble"), "--to", "pebble"); p.wait(t) == 0 || !strings.Contains(p.stderr.String(), "local") {
+		t.Errorf("a Pebble store on S3 was not refused: %s", &p.stderr)
+	}
+}
+
+func testHeadersOnly(t *testing.T, server *s3Server) {
+	source := copyFolder(t, orders, inBucket("headers"))
+	proxy := server.proxy(t)
+	for _, args := range [][]string{{"inspect"}, {"check", "--schema", ordersSchema, "--evolve"}} {
+		var ranges []string
+		proxy.Inject(func(r *http.Request) storagetest.Fault {
+			if r.Method == http.MethodGet && !r.URL.Query().Has("list-type") {
+				ranges = append(ranges, r.Header.Get("Range"))
+			}
+			return nil
+		})
+		before := proxy.Downloaded.Load()
+		statemig(t, append(args, via(proxy, source))...)
+		proxy.Inject(nil)
+		// The savepoint has 234 kB, of which two headers take 45 kB each and the small files 11 kB.
+		if n := proxy.Downloaded.Load() - before; n > 110_000 || len(ranges) == 0 || slices.Contains(ranges, "") {
+			t.Errorf("%s downloaded %d bytes in the ranges %q", args[0], n, ranges)
+		}
+	}
+}
+
+func testRefusals(t *testing.T, server *s3Server) {
+	source := copyFolder(t, orders, inBucket("refusals/source"))
+	out := inBucket("refusals/out")
+	start(t, "inspect", "s3://no-such-bucket/x").exits(t, 3, "the bucket does not exist")
+	start(t, migration(orders, ordersSchema, "--out", "s3://no-such-bucket/x")...).exits(t, 3, "the bucket does not exist")
+	start(t, "inspect", out).exits(t, 3, out)
+	start(t, "AWS_SECRET_ACCESS_KEY=wrong"+keyMark, "inspect", source).exits(t, 3, "access denied")
+	start(t, "AWS_ACCESS_KEY_ID=unknown"+keyMark, "inspect", source).exits(t, 3, "access denied")
+	start(t, "AWS_ACCESS_KEY_ID=", "inspect", source).exits(t, 3, "no usable credentials")
+	start(t, "inspect", source+"?endpoint=http://"+loopback+":"+freePorts(t, 1)[0]).exits(t, 3, "cannot be reached")
+	for _, args := range [][]string{{"inspect"}, {"check", orders, "--schema"}, migration(orders, ordersSchema, "--out")} {
+		if start(t, append(args, "s3://"+writerID+":"+secretKey+"@"+bucket+"/x")...).wait(t) == 0 {
+			t.Errorf("%s took a URL with credentials", args[0])
+		}
+	}
+
+	readOnly := []string{"AWS_ACCESS_KEY_ID=" + readerID}
+	statemig(t, append(readOnly, migration(source, ordersSchema, "--dry-run")...)...)
+	start(t, append(readOnly, migration(source, ordersSchema)...)...).exits(t, 3, "access denied")
+	sameEntries(t, source, orders)
+
+	silent := server.proxy(t)
+	silent.Inject(func(*http.Request) storagetest.Fault { return storagetest.Hang })
+	start(t, "inspect", via(silent, source)).exits(t, 3, "cannot be reached")
+}
+
+func testFailedUpload(t *testing.T, server *s3Server) {
+	proxy, out := server.proxy(t), inBucket("failed")
+	args := migration(orders, ordersSchema, "--out", via(proxy, out))
+	for _, fails := range []func(*http.Request) bool{storagetest.IsWrite, writesMetadata} {
+		proxy.Inject(func(r *http.Request) storagetest.Fault {
+			if fails(r) {
+				return storagetest.Status(500)
+			}
+			return nil
+		})
+		start(t, args...).exits(t, 3, "HTTP 500")
+		hasNoMetadata(t, out)
+	}
+	proxy.Inject(nil)
+	statemig(t, args...)
+	sameEntries(t, out, migratedLocally(t, orders, ordersSchema))
+}
+
+// testRacingWriters holds each process at its write of _metadata until both are there.
+func testRacingWriters(t *testing.T, server *s3Server) {
+	source := copyFolder(t, orders, inBucket("race"))
+	text, err := os.ReadFile(ordersSchema)
+	must(t, err)
+	schemas := []string{ordersSchema, writeFile(t, t.TempDir(), "other.yaml", strings.ReplaceAll(string(text), "note STRING", "note STRING, extra INT"))}
+
+	proxy, both := server.proxy(t), make(chan struct{})
+	arrivals, release := 0, sync.OnceFunc(func() { close(both) })
+	proxy.Inject(func(r *http.Request) storagetest.Fault {
+		if !writesMetadata(r) {
+			return nil
+		} else if arrivals++; arrivals == len(schemas) {
+			release()
+		}
+		return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			select {
+			case <-both:
+				server.ServeHTTP(w, r)
+			case <-t.Context().Done():
+			}
+		}
+	})
+	writers := []*process{start(t, migration(via(proxy, source), schemas[0])...), start(t, migration(via(proxy, source), schemas[1])...)}
+	codes := []int{writers[0].wait(t), writers[1].wait(t)}
+	winner := slices.Index(codes, 0)
+	if winner < 0 || codes[1-winner] != 3 || !strings.Contains(writers[1-winner].stderr.String(), "another writer") {
+		t.Fatalf("exits %v\n%s%s", codes, &writers[0].stderr, &writers[1].stderr)
+	}
+	sameEntries(t, source, migratedLocally(t, orders, schemas[winner]))
+	statemig(t, "rollback", source)
+	sameEntries(t, source, orders)
+}
