@@ -8,6 +8,9 @@ var (
 	AvroIncompatible = define("avro-incompatible", Error, "the new Avro schema cannot read the stored one",
 		"Flink migrates Avro state by Avro's rules of schema resolution. These pass over logical types, so statemig also refuses a change of scale or unit.",
 		"give added fields a default, keep types or promote them, and declare old names as aliases")
+	AvroGenericRecord = define("avro-generic-record", Error, "Flink does not resolve the schemas of a GenericRecord",
+		"Flink accepts the change by Avro's rules, but then reads each GenericRecord with the old schema and writes it with the new one, field by position. Where the types fit, values land in other fields in silence. Where they do not, the job fails at the first stored value; that is a warning.",
+		"use a generated or reflected Avro class for this state, or a new state name")
 	FieldDropped = define("field-dropped", Warning, "Flink will discard the values of a field",
 		"Flink matches the fields of a POJO or an Avro record by name. A renamed field, or a POJO field moved down from a superclass, starts empty.",
 		"keep the field if its values are still needed")

@@ -24,7 +24,7 @@ func (r *resolver) avro(old, new *snapshot.Node, path string) {
 		return
 	}
 	r.atLeast(ByFlink)
-	d := avroDiff{resolver: r, rules: avro.NewSchemaCompatibility(), seen: map[[2]avro.Schema]bool{}}
+	d := avroDiff{resolver: r, rules: avro.NewSchemaCompatibility(), seen: map[[2]avro.Schema]bool{}, generic: isGenericRecord(old.ClassName)}
 	d.compare(writer.Parsed, reader.Parsed, path)
 }
 
@@ -35,6 +35,7 @@ type avroDiff struct {
 	seen  map[[2]avro.Schema]bool
 	// refusals counts the findings of this walk.
 	refusals int
+	generic  bool
 }
 
 func (d *avroDiff) refuse(path, format string, args ...any) {
@@ -62,17 +63,19 @@ func branches(schema avro.Schema) []avro.Schema {
 	return []avro.Schema{schema}
 }
 
-// avroName is a schema's name or type, with its logical type.
+// branchName is a schema's full name, or else its type.
+func branchName(schema avro.Schema) string {
+	if named, ok := snapshot.AvroTarget(schema).(avro.NamedSchema); ok {
+		return named.FullName()
+	}
+	return string(schema.Type())
+}
+
 func avroName(schema avro.Schema) string {
-	schema = snapshot.AvroTarget(schema)
-	name := string(schema.Type())
-	if named, ok := schema.(avro.NamedSchema); ok {
-		name = named.FullName()
+	if logical := snapshot.AvroLogicalType(snapshot.AvroTarget(schema)); logical != "" {
+		return branchName(schema) + " (" + logical + ")"
 	}
-	if logical := snapshot.AvroLogicalType(schema); logical != "" {
-		name += " (" + logical + ")"
-	}
-	return name
+	return branchName(schema)
 }
 
 func (d *avroDiff) compareParts(writer, reader avro.Schema, path string) {
@@ -80,6 +83,7 @@ func (d *avroDiff) compareParts(writer, reader avro.Schema, path string) {
 		for _, branch := range branches(writer) {
 			if partner := d.partner(branch, branches(reader)); partner != nil {
 				d.compare(branch, partner, path)
+				d.checkGenericBranch(branch, partner, reader, path)
 			}
 		}
 		return
@@ -87,6 +91,7 @@ func (d *avroDiff) compareParts(writer, reader avro.Schema, path string) {
 	if from, to := avroName(writer), avroName(reader); from != to {
 		d.change(ByFlink, Change{"changed", path, from, to})
 	}
+	d.checkGenericValue(writer, reader, path)
 	if rescaled(writer, reader) {
 		d.refuse(path, "Avro would read %s as %s without converting it", avroName(writer), avroName(reader))
 	}
@@ -153,11 +158,14 @@ func decimalScale(schema avro.Schema) (int, bool) {
 
 func (d *avroDiff) compareFields(writer, reader *avro.RecordSchema, path string) {
 	matched := map[*avro.Field]bool{}
-	for _, field := range reader.Fields() {
+	for position, field := range reader.Fields() {
 		at := fieldPath(path, field.Name())
 		i := slices.IndexFunc(writer.Fields(), func(stored *avro.Field) bool {
 			return stored.Name() == field.Name() || slices.Contains(field.Aliases(), stored.Name())
 		})
+		if i != position && (i >= 0 || field.HasDefault()) {
+			d.checkGenericField(writer, field, position, at)
+		}
 		if i < 0 {
 			if d.change(ByFlink, Change{"added", at, "", avroName(field.Type())}); !field.HasDefault() {
 				d.refuse(at, "the added field %s has no default", at)

@@ -18,10 +18,10 @@ func (r *resolver) pojoFields(old, new *snapshot.Node, path string) []snapshot.P
 	oldNames, oldFields := index(old.PojoMembers(snapshot.PojoField), memberName)
 	fields := new.PojoMembers(snapshot.PojoField)
 	for i, field := range fields {
+		r.inherits[[2]string{new.ClassName, field.DeclaredIn}] = field.DeclaredIn != ""
 		at := fieldPath(path, field.Name)
 		stored, ok := oldFields[field.Name]
-		// Flink looks for a field in the class that declared it and above, so it can move up but not down.
-		if !ok || stored.DeclaredIn != "" && stored.DeclaredIn != field.DeclaredIn {
+		if !ok || !r.stillFound(stored, field) {
 			r.change(ByFlink, Change{"added", at, "", outline(field.Node)})
 			continue
 		}
@@ -34,6 +34,12 @@ func (r *resolver) pojoFields(old, new *snapshot.Node, path string) []snapshot.P
 		}
 	}
 	return fields
+}
+
+// stillFound follows Flink, which looks for a field in the class that declared it and above. A move
+// between two superclasses whose order nothing shows counts as one down.
+func (r *resolver) stillFound(stored, field snapshot.PojoMember) bool {
+	return stored.DeclaredIn == "" || stored.DeclaredIn == field.DeclaredIn || r.inherits[[2]string{stored.DeclaredIn, field.DeclaredIn}]
 }
 
 func (r *resolver) dropField(path, storedType string) {
@@ -80,7 +86,7 @@ func (r *resolver) cachedSubclasses(old, new *snapshot.Node, path string) []snap
 	_, known := index(new.PojoMembers(snapshot.RegisteredSubclass, snapshot.CachedSubclass), memberName)
 	for _, stored := range cached {
 		if current, ok := known[stored.Name]; ok {
-			result := Resolve(stored.Node, current.Node, path, Target{})
+			result := r.aside(stored.Node, current.Node, path)
 			for _, f := range result.Findings {
 				r.report(f)
 			}

@@ -52,7 +52,7 @@ type Result struct {
 // Resolve compares the stored serializer with the new job's. Findings are placed below path. Flink
 // 1.20 and 2.3 answer alike, so the target decides nothing here: see Restorable.
 func Resolve(old, new *snapshot.Node, path string, _ Target) Result {
-	var r resolver
+	r := resolver{inherits: map[[2]string]bool{}}
 	resolved := r.resolve(old, new, path)
 	if r.Verdict == Reconfigure {
 		r.Reconfigured = resolved
@@ -60,7 +60,18 @@ func Resolve(old, new *snapshot.Node, path string, _ Target) Result {
 	return r.Result
 }
 
-type resolver struct{ Result }
+type resolver struct {
+	Result
+	// inherits holds the pairs of a class and a superclass that the new POJOs have shown so far.
+	inherits map[[2]string]bool
+}
+
+// aside resolves two parts that Flink does not compare, without counting the result.
+func (r *resolver) aside(old, new *snapshot.Node, path string) Result {
+	other := resolver{inherits: r.inherits}
+	other.resolve(old, new, path)
+	return other.Result
+}
 
 func (r *resolver) atLeast(verdict Verdict) { r.Verdict = max(r.Verdict, verdict) }
 
@@ -156,7 +167,7 @@ func (r *resolver) composite(old, new *snapshot.Node, path string) *snapshot.Nod
 		r.change(ByFlink, Change{"changed", path, outline(old), outline(new)})
 	case new.Kind == snapshot.SortedMap:
 		// Flink compares only the comparators, and would use the new children on the old bytes.
-		if Resolve(snapshot.New(snapshot.Map, oldChildren...), snapshot.New(snapshot.Map, new.Children...), path, Target{}).Verdict != AsIs {
+		if r.aside(snapshot.New(snapshot.Map, oldChildren...), snapshot.New(snapshot.Map, new.Children...), path).Verdict != AsIs {
 			r.incompatible(old, new, path)
 		}
 		return new

@@ -32,8 +32,10 @@ func summary(r Result) string {
 }
 
 func record(fields ...string) string {
-	return `Avro<'{"type":"record","name":"R","fields":[` + strings.Join(fields, ",") + `]}'>`
+	return `Avro<'R', '{"type":"record","name":"R","fields":[` + strings.Join(fields, ",") + `]}'>`
 }
+
+func generic(fields ...string) string { return strings.Replace(record(fields...), "'R', ", "", 1) }
 
 func field(name, avroType string) string { return fmt.Sprintf(`{"name":%q,"type":%s}`, name, avroType) }
 
@@ -65,6 +67,8 @@ var cases = []struct{ name, old, new, want string }{
 	{"POJO field removed", "Pojo<'P', in Pojo<'Q', a Long>>", "Pojo<'P', in Pojo<'Q'>>", "migrate field-dropped@in.a"},
 	{"POJO field retyped", "Pojo<'P', a Integer>", "Pojo<'P', a Long, b Long>", "rejected serializer-changed@a"},
 	{"POJO field moved up", "Pojo<'P', a Long>", "Pojo<'P', a Long FROM 'Base'>", "as-is"},
+	{"POJO field moved up, seen from a subclass", "Pojo<'P', a Long, REGISTERED Pojo<'S', a Long FROM 'P'>>",
+		"Pojo<'P', a Long FROM 'Base', REGISTERED Pojo<'S', a Long FROM 'Base'>>", "as-is"},
 	{"POJO field moved down", "Pojo<'P', a Long FROM 'Base'>", "Pojo<'P', a Long>", "migrate field-dropped@a"},
 	{"POJO subclass appended", "Pojo<'P', REGISTERED Pojo<'A'>>", "Pojo<'P', REGISTERED Pojo<'A'>, REGISTERED Pojo<'B'>>", "as-is"},
 	{"POJO subclass put first", "Pojo<'P', REGISTERED Pojo<'A'>>", "Pojo<'P', REGISTERED Pojo<'B'>, REGISTERED Pojo<'A'>>",
@@ -99,6 +103,10 @@ var cases = []struct{ name, old, new, want string }{
 	{"Avro recursion", record(field("next", `["null","R"]`)), record(field("next", `["null","R"]`), `{"name":"b","type":"int","default":0}`), "migrate"},
 	{"Avro precision", record(field("a", decimal(5, 2))), record(field("a", decimal(9, 2))), "migrate"},
 	{"Avro scale", record(field("a", decimal(5, 2))), record(field("a", decimal(5, 3))), "rejected avro-incompatible@a"},
+	{"generic record promoted and cut", generic(field("a", `"int"`), field("b", `"int"`)), generic(field("a", `"long"`)), "migrate field-dropped@b"},
+	{"generic record grown", generic(), generic(`{"name":"b","type":"int","default":0}`), "migrate avro-generic-record@b"},
+	{"generic record crossed", generic(field("a", `"int"`), field("b", `"long"`)), generic(field("b", `"long"`), field("a", `"int"`)),
+		"rejected avro-generic-record@b avro-generic-record@a"},
 	{"Avro not valid", record(), record(field("a", `"integer"`)), "rejected avro-incompatible@"},
 }
 

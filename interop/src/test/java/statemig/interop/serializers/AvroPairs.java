@@ -70,7 +70,11 @@ final class AvroPairs {
             Types type = type(depth + 1);
             String field = "{'name':'f" + i + "%s','type':%s%s}";
             before.add(field.formatted("", type.before, ""));
-            switch (random.nextInt(24)) {
+            int change = random.nextInt(24);
+            if (change == 0) {
+                hazards.add(Pair.Hazard.AVRO_POSITION);
+            }
+            switch (change) {
                 case 0 -> after.add(field.formatted("new", "'int'", ",'default':1"));
                 case 1 -> after.add(field.formatted("new", type.after, ""));
                 case 2 -> after.add(field.formatted("new", type.after, ",'aliases':['f" + i + "']"));
@@ -80,6 +84,7 @@ final class AvroPairs {
             }
         }
         if (oneIn(6)) {
+            hazards.add(Pair.Hazard.AVRO_POSITION);
             after.add("{'name':'note','type':['null','string'],'default':null}");
         }
         if (oneIn(6)) {
@@ -87,6 +92,7 @@ final class AvroPairs {
             after.add("{'name':'count','type':'long','default':" + random.nextInt(1, 3) + "}");
         }
         if (oneIn(10)) {
+            hazards.add(Pair.Hazard.AVRO_POSITION);
             Collections.shuffle(after, random);
         }
         return new Types(opening.before + "'fields':" + before + "}", opening.after + "'fields':" + after + "}");

@@ -1,5 +1,6 @@
 package statemig.interop.serializers;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -14,6 +15,11 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaBuilder;
+import org.apache.avro.generic.GenericRecord;
+import org.apache.avro.generic.GenericRecordBuilder;
+import org.apache.flink.formats.avro.typeutils.AvroSerializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -45,6 +51,8 @@ class DifferentialTest {
     static void generate() throws Exception {
         Random random = new Random(SEED);
         classes = new UserClasses(random, folder.resolve("classes"));
+        // POJO serializers load subclasses through it, as they do in a task.
+        Thread.currentThread().setContextClassLoader(classes.after);
         Pairs generator = new Pairs(random, classes);
         while (pairs.size() < PAIRS) {
             Pair pair = generator.next();
@@ -57,6 +65,7 @@ class DifferentialTest {
 
     @AfterAll
     static void closeClassLoaders() throws Exception {
+        Thread.currentThread().setContextClassLoader(DifferentialTest.class.getClassLoader());
         classes.close();
     }
 
@@ -90,9 +99,35 @@ class DifferentialTest {
             }
         }
         System.out.printf("Flink %s, seed %d: agreed %s, refused by statemig alone %s%n", Cluster.flinkVersion(), SEED, agreed, stricter);
-        assertEquals("", String.join("\n", disagreements));
+        assertEquals("", String.join("\n", disagreements.stream().limit(3).toList()));
         assertEquals(Set.of("as-is", "migrate", "reconfigure", "rejected"), agreed.keySet());
         assertTrue(stricter.keySet().containsAll(EnumSet.complementOf(EnumSet.of(Hazard.CACHED_SUBCLASS))), stricter::toString);
+    }
+
+    /** Flink's answer is not yet a restore: it accepts changes to a GenericRecord that it then cannot make. */
+    @Test
+    void whatPassesWithoutAWarningMigrates() throws Exception {
+        int migrated = 0;
+        for (Map.Entry<Integer, JsonNode> entry : states("check", before, "--schema", after).entrySet()) {
+            JsonNode state = entry.getValue();
+            if (state.get("verdict").asText().equals("migrate") && state.get("type").asText().matches("(Avro|Pojo)<.*")
+                    && !state.findValuesAsText("code").contains("avro-generic-record")) {
+                assertDoesNotThrow(() -> pairs.get(entry.getKey()).migrate(classes.after), state::toString);
+                migrated++;
+            }
+        }
+        assertTrue(migrated >= PAIRS / 50, "only " + migrated + " were migrated");
+    }
+
+    @Test
+    void flinkCrossesTheSwappedFieldsOfAGenericRecord() throws Exception {
+        Schema old = SchemaBuilder.record("R").fields().requiredLong("a").requiredLong("b").endRecord();
+        Schema swapped = SchemaBuilder.record("R").fields().requiredLong("b").requiredLong("a").endRecord();
+        Pair pair = new Pair(
+                Sample.of(new AvroSerializer<>(GenericRecord.class, old), new GenericRecordBuilder(old).set("a", 1L).set("b", 2L).build()),
+                Sample.of(new AvroSerializer<>(GenericRecord.class, swapped), null));
+        assertEquals("migrate", pair.askFlink(classes.after).verdict());
+        assertEquals(2L, ((GenericRecord) pair.migrate(classes.after)).get("a"));
     }
 
     @Test
@@ -102,11 +137,17 @@ class DifferentialTest {
         int compared = 0;
         for (Map.Entry<Integer, JsonNode> state : states("check", before, "--schema", after).entrySet()) {
             if (state.getValue().get("verdict").asText().equals("reconfigure")) {
-                assertEquals(flinks.get(state.getKey()).get("type"), state.getValue().get("reconfigured"));
+                assertEquals(withoutDeclaringClasses(flinks.get(state.getKey()).get("type")),
+                        withoutDeclaringClasses(state.getValue().get("reconfigured")));
                 compared++;
             }
         }
         assertTrue(compared >= PAIRS / 20, "only " + compared + " were reconfigured");
+    }
+
+    /** Flink looks these up afresh for a stored subclass that the new job does not mention. */
+    private static String withoutDeclaringClasses(JsonNode type) {
+        return type.asText().replaceAll(" FROM '[^']*'", "");
     }
 
     @Test

@@ -13,6 +13,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.apache.avro.generic.GenericRecord;
@@ -28,7 +29,6 @@ import org.apache.flink.api.java.typeutils.runtime.kryo.KryoSerializer;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.formats.avro.typeutils.AvroSerializer;
-import org.apache.flink.runtime.client.JobExecutionException;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -85,7 +85,7 @@ class MixedStateTest {
 
     private static State avro(boolean isNew) {
         SchemaBuilder.FieldAssembler<Schema> fields = SchemaBuilder.record("Visit").fields();
-        String schema = (isNew ? fields.optionalString("page").requiredLong("count") : fields.requiredInt("count")).endRecord().toString();
+        String schema = (isNew ? fields.requiredLong("count") : fields.requiredInt("count").optionalString("page")).endRecord().toString();
         return new State("avro", Kind.VALUE, Sample.untyped(new AvroSerializer<>(GenericRecord.class, new Schema.Parser().parse(schema))),
                 key -> new GenericRecordBuilder(new Schema.Parser().parse(schema)).set("count", (int) key).build(),
                 value -> String.valueOf(((GenericRecord) value).get("count")));
@@ -159,8 +159,7 @@ class MixedStateTest {
     void aStateGetsBothMigrations(String backend) throws Exception {
         Run old = migratedByBoth(backend, false).write(folder, SavepointFormatType.CANONICAL);
         Path schema = schemaWithNewRows(old.savepoint(), "id Long>", "id Long, note String>",
-                "{\"name\":\"count\",\"type\":\"int\"}",
-                "{\"name\":\"page\",\"type\":[\"null\",\"string\"],\"default\":null},{\"name\":\"count\",\"type\":\"long\"}");
+                "\"int\"},{\"name\":\"page\",\"type\":[\"null\",\"string\"],\"default\":null}", "\"long\"}");
         Path out = folder.resolve("out");
         Map<String, String> verdicts = verdicts(Statemig.ok("migrate", old.savepoint(), "--schema", schema, "--deep", "--out", out, "--format", "json"));
         assertEquals("migrate flink", verdicts.get("pojo"));
@@ -169,15 +168,14 @@ class MixedStateTest {
         // The rows are done, and the stored POJO and Avro snapshots still tell Flink to do its share.
         verdicts = verdicts(Statemig.ok("check", out, "--schema", schema, "--deep", "--format", "json"));
         for (String name : List.of("value", "list", "map", "operator")) {
-            assertEquals("migrate flink", verdicts.get(name), name);
+            assertEquals("migrate flink" + (name.equals("map") ? " field-dropped" : ""), verdicts.get(name), name);
         }
 
         Run restored = migratedByBoth(backend, true).restore(out, folder);
         assertEquals(7 * MixedJob.KEYS, old.lines().size());
         assertEquals(old.lines(), restored.lines());
-        assertEquals("as-is", verdicts(Statemig.ok("check", restored.savepoint(), "--schema", restored.savepoint(), "--format", "json"))
-                .get("pojo"));
-        assertThrows(JobExecutionException.class, () -> migratedByBoth(backend, true).restore(old.savepoint(), folder));
+        assertEquals("as-is", verdicts(Statemig.ok("check", restored.savepoint(), "--schema", schema, "--deep", "--format", "json")).get("value"));
+        assertThrows(ExecutionException.class, () -> migratedByBoth(backend, true).restore(old.savepoint(), folder));
     }
 
     @ParameterizedTest

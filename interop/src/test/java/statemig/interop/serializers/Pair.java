@@ -17,6 +17,7 @@ record Pair(Sample before, Sample after, Set<Hazard> hazards) {
         OTHER_COMPOSITE("serializer-changed"),
         KRYO_SERIALIZER("kryo-serializer-changed"),
         AVRO_SCALE("avro-incompatible"),
+        AVRO_POSITION("avro-generic-record"),
         CACHED_SUBCLASS("serializer-changed");
 
         final String code;
@@ -33,11 +34,20 @@ record Pair(Sample before, Sample after, Set<Hazard> hazards) {
         this(before, after, Set.of());
     }
 
+    /** Migrates the stored value as a restore does, and gives what the new job then reads. */
+    Object migrate(ClassLoader newClasses) throws IOException {
+        Object stored = storedSnapshot(newClasses).restoreSerializer().deserialize(new DataInputDeserializer(before.valueBytes()));
+        return after.serializer().deserialize(new DataInputDeserializer(new Sample(after.serializer(), stored).valueBytes()));
+    }
+
+    private TypeSerializerSnapshot<Object> storedSnapshot(ClassLoader newClasses) throws IOException {
+        return TypeSerializerSnapshotSerializationUtil.readSerializerSnapshot(new DataInputDeserializer(before.snapshotBytes()), newClasses);
+    }
+
     /** Takes the steps of a restore: read the snapshot with the new classes, resolve, and restore it to migrate. */
     Answer askFlink(ClassLoader newClasses) throws IOException {
-        DataInputDeserializer stored = new DataInputDeserializer(before.snapshotBytes());
         try {
-            TypeSerializerSnapshot<Object> old = TypeSerializerSnapshotSerializationUtil.readSerializerSnapshot(stored, newClasses);
+            TypeSerializerSnapshot<Object> old = storedSnapshot(newClasses);
             TypeSerializerSchemaCompatibility<Object> result = after.serializer().snapshotConfiguration().resolveSchemaCompatibility(old);
             if (result.isCompatibleAfterMigration()) {
                 old.restoreSerializer();

@@ -23,7 +23,7 @@ final class UserClasses implements AutoCloseable {
     /** Only the enums from this number on lose constants. */
     private static final int FIRST_SHRINKING_ENUM = 13;
     private static final List<String> PLAIN_TYPES = List.of("int", "Integer", "long", "String", "double[]", "String[]",
-            "java.math.BigDecimal", "java.time.Instant", "java.util.BitSet");
+            "java.math.BigDecimal", "java.time.Instant", "java.util.UUID");
 
     final URLClassLoader before;
     final URLClassLoader after;
