@@ -156,10 +156,6 @@ func (u *upgrade) resolve(catalog *savepoint.Catalog, now int64) (plan *arming.P
 		if err != nil {
 			return nil, err
 		}
-		expected.Derived = true
-		for i := range expected.States {
-			expected.States[i].Derived = true
-		}
 	}
 	plan, err = arming.Resolve(catalog, expected, arming.Options{
 		Evolve: s.Evolve, Deep: s.Deep, Widen: s.Widen, DropFields: s.DropFields, RenameFields: s.RenameFields, Defaults: u.defaults,

@@ -208,3 +208,10 @@ func TestScanFindsAKeyOutsideItsGroup(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestOneFieldCanFeedTwo(t *testing.T) {
+	const from, to, text = "ROW<x STRING>", "ROW<a STRING, b STRING>", "'longer than a slot'"
+	dir := build(t, single(savepoint.Value, serializer(from), nil, row(from, "ROW("+text+")", rowdata.Plain)))
+	migrateInPlace(t, dir, fmt.Sprintf("states: [{operator: op, name: s, previous: %q, type: %q, rename: {a: x, b: x}}]", from, to), 1)
+	requireSame(t, dir, build(t, single(savepoint.Value, serializer(to), nil, row(to, "ROW("+text+", "+text+")", rowdata.Plain))))
+}

@@ -21,6 +21,8 @@ type FieldSource struct {
 // remap is a row conversion, compiled into a template and a list of slot moves.
 type remap struct {
 	oldFields int
+	// fanOut is the most new fields that one old field feeds.
+	fanOut int
 	// template is the new fixed part, with the null bits and in-slot defaults of added fields.
 	template []byte
 	// copies move slots that hold their own value.
@@ -66,6 +68,7 @@ func ConvertRow(from, to *Type, sources []FieldSource, layout *NullLayout) (*Con
 		return nil, nil
 	}
 	r := &remap{oldFields: len(from.Fields), template: make([]byte, FixedSize(len(to.Fields))), layout: layout}
+	uses := make([]int, len(from.Fields))
 	for i, source := range sources {
 		s := step{slotMove: locate(source.From, len(from.Fields), i, len(to.Fields)), from: source.From, target: to.Fields[i].Type.storage()}
 		if source.From == Added {
@@ -74,6 +77,8 @@ func ConvertRow(from, to *Type, sources []FieldSource, layout *NullLayout) (*Con
 			}
 			continue
 		}
+		uses[source.From]++
+		r.fanOut = max(r.fanOut, uses[source.From])
 		s.kind, s.cell = moveCell, cell{from.Fields[source.From].Type.storage(), source.Convert}
 		if source.Convert == nil && s.target == inSlot {
 			r.copies = append(r.copies, s.slotMove)
@@ -133,6 +138,7 @@ func (r *remap) append(out, data []byte) ([]byte, error) {
 	if err := src.openRow(data, r.oldFields); err != nil {
 		return nil, err
 	}
+	src.unclaimed *= r.fanOut
 	for _, i := range r.witnesses {
 		if src.isNull(i) {
 			if err := r.layout.observe(src.slot(i)); err != nil {
