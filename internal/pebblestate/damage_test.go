@@ -2,12 +2,15 @@ package pebblestate_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"statemig/internal/javaio"
 	"statemig/internal/savepoint/contracttest"
 )
 
@@ -70,6 +73,23 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 	}
 	if refused == 0 {
 		t.Error("no damage was noticed")
+	}
+}
+
+func TestDamageToATableWithItsOwnFileNamesFileAndBlock(t *testing.T) {
+	disk := newTrial(t, scenarios[1]).fresh()
+	names, err := disk.List(storeDir)
+	must(t, err)
+	path := storeDir + "/" + slices.MaxFunc(names, func(a, b string) int {
+		return len(readFile(disk, storeDir+"/"+a)) - len(readFile(disk, storeDir+"/"+b))
+	})
+	data := readFile(disk, path)
+	// Early in the second chunk's block, where Pebble's search for the bit soon ends.
+	data[128<<10+100] ^= 1
+	writeFile(t, disk, path, data)
+	_, err = storeOn(disk).Contents()
+	if !errors.Is(err, javaio.ErrCorrupt) || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), "block 131") {
+		t.Fatalf("got %v", err)
 	}
 }
 

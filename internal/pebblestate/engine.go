@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -22,6 +23,11 @@ type engine struct {
 	// halted is cancelled, with the cause, once Pebble has given up. It is not called again.
 	halted context.Context
 	halt   context.CancelCauseFunc
+
+	ownFiles struct {
+		sync.Mutex
+		names map[tableID]string
+	}
 }
 
 type openMode int

@@ -10,7 +10,10 @@ import (
 )
 
 // tableFile is one of Pebble's files: a large table, or a commit's pack of small ones.
-type tableFile struct{ first, last tableID }
+type tableFile struct {
+	first, last tableID
+	name        string
+}
 
 func (f tableFile) span() pebble.KeyRange {
 	return pebble.KeyRange{Start: f.first.prefix(), End: (f.last + 1).prefix()}
@@ -30,7 +33,7 @@ func (e *engine) tableFiles() (files []tableFile, err error) {
 			first, _, firstOK := parseChunkKey(info.Smallest.UserKey)
 			last, _, lastOK := parseChunkKey(info.Largest.UserKey)
 			if firstOK && lastOK {
-				files = append(files, tableFile{first, last})
+				files = append(files, tableFile{first, last, info.BackingSSTNum.String() + ".sst"})
 			}
 		}
 	}

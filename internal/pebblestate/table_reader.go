@@ -5,16 +5,15 @@ import (
 	"errors"
 	"io"
 
-	"github.com/cockroachdb/pebble/v2"
 	"github.com/zeebo/xxh3"
 )
 
 // tableReader reads a range of a table in order. Pebble checks each chunk against its
 // checksum; a reader that passes through all the chunks also checks the table's digest.
 type tableReader struct {
-	ctx      context.Context
-	iterator *pebble.Iterator
-	table    table
+	ctx    context.Context
+	chunks chunks
+	table  table
 	// held is what has been fetched and not yet taken. It ends at offset, and the range at end.
 	held        []byte
 	offset, end int64
@@ -27,14 +26,11 @@ func (e *engine) readRange(ctx context.Context, t table, offset, n int64) (*tabl
 	if offset < 0 || n < 0 || offset > t.Size || n > t.Size-offset {
 		return nil, corruptf("%d bytes at offset %d are outside table %x", n, offset, t.ID)
 	}
-	if err := context.Cause(e.halted); err != nil {
+	c, err := e.openChunks(ctx, t.ID, n)
+	if err != nil {
 		return nil, err
 	}
-	iterator, err := e.db.NewIter(&pebble.IterOptions{LowerBound: t.ID.prefix(), UpperBound: (t.ID + 1).prefix()})
-	if err != nil {
-		return nil, classify(err)
-	}
-	return &tableReader{ctx: ctx, iterator: iterator, table: t, offset: offset, end: offset + n, whole: offset < chunkSize}, nil
+	return &tableReader{ctx: ctx, chunks: c, table: t, offset: offset, end: offset + n, whole: offset < chunkSize}, nil
 }
 
 func (r *tableReader) left() int64 { return r.end - r.offset + int64(len(r.held)) }
@@ -51,7 +47,7 @@ func (r *tableReader) fetch() error {
 	start := number * chunkSize
 	chunk, err := r.chunk(number)
 	if err != nil {
-		return classify(err)
+		return err
 	}
 	if int64(len(chunk)) != min(chunkSize, r.table.Size-start) {
 		return corruptf("chunk %d of table %x is missing or has the wrong length", number, r.table.ID)
@@ -68,20 +64,18 @@ func (r *tableReader) fetch() error {
 }
 
 // chunk returns nil if there is none of that number.
-func (r *tableReader) chunk(number int64) ([]byte, error) {
+func (r *tableReader) chunk(number int64) (chunk []byte, err error) {
+	var key []byte
 	if r.started {
-		r.iterator.Next()
+		key, chunk, err = r.chunks.next()
 	} else {
-		r.iterator.SeekGE(r.table.ID.chunkKey(number))
+		key, chunk, err = r.chunks.seek(r.table.ID.chunkKey(number))
 		r.started = true
 	}
-	if !r.iterator.Valid() {
-		return nil, r.iterator.Error()
+	if id, found, ok := parseChunkKey(key); !ok || id != r.table.ID || found != number {
+		return nil, err
 	}
-	if _, found, ok := parseChunkKey(r.iterator.Key()); !ok || found != number {
-		return nil, nil
-	}
-	return r.iterator.ValueAndErr()
+	return chunk, err
 }
 
 func (r *tableReader) Read(p []byte) (int, error) {
@@ -115,11 +109,10 @@ func (r *tableReader) appendTo(out []byte, n int64) ([]byte, error) {
 	return out, nil
 }
 
-// Close has no error of its own: the iterator's was returned by the read that met it.
 func (r *tableReader) Close() error {
-	if r.iterator != nil {
-		_ = r.iterator.Close()
-		r.iterator = nil
+	if r.chunks != nil {
+		r.chunks.close()
+		r.chunks = nil
 	}
 	return nil
 }
