@@ -37,7 +37,7 @@ func ParseFunction(file string, data []byte) (*Function, error) {
 	}
 	p := &parser{Function: &Function{file: file, root: root, rowtime: -1}, lines: strings.Split(string(text), "\n")}
 	p.refuseTags(root)
-	top := p.members(root, "the function file", []string{"version", "operator", "table"}, "key", "state", "on-broadcast", "on-notify", "$schema")
+	top := p.members(root, "the function file", []string{"version", "operator", "table"}, "key", "state", "on-broadcast", "on-notify")
 	if version := p.text(top["version"]); version != functionVersion {
 		p.failf(top["version"], "version %q is not known; this statemig reads version %s", version, functionVersion)
 	}

@@ -3,14 +3,10 @@ package notify
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-
-	"go.yaml.in/yaml/v3"
 
 	"statemig/internal/rowdata"
 	"statemig/internal/textfile"
@@ -95,21 +91,4 @@ func (f *Function) parseRow(shape *values.Shape, text []byte) ([]byte, error) {
 		return nil, fmt.Errorf("the row is of kind %s, and a broadcast table takes only inserts", kind)
 	}
 	return rowdata.Encode(nil, f.table, row, rowdata.Plain)
-}
-
-// Request is a digest of the function and the rows. Comments, spacing and encodings do not change it.
-func (f *Function) Request(rows *Rows) string {
-	digest := sha256.New()
-	var add func(*yaml.Node)
-	add = func(n *yaml.Node) {
-		fmt.Fprintf(digest, "%d %d %q ", n.Kind, len(n.Content), n.Value)
-		for _, child := range n.Content {
-			add(child)
-		}
-	}
-	add(f.root)
-	for _, row := range rows.rows {
-		fmt.Fprintf(digest, "%d %s", len(row.data), row.data)
-	}
-	return hex.EncodeToString(digest.Sum(nil))
 }

@@ -60,7 +60,9 @@ func (s *Shape) Mismatch(what string) error {
 // Fits checks null, or a value that is not nested, against the limits of a SQL type. Other
 // serializers check their values as they write them.
 func (s *Shape) Fits(value any) error {
-	if s.sql == nil {
+	if value == nil && s.maybePrimitive {
+		return errors.New("it cannot be null, since the class may declare it as a primitive, which Flink could then not read")
+	} else if s.sql == nil {
 		return nil
 	}
 	err := rowdata.Fits(s.sql, value)

@@ -30,6 +30,8 @@ var plainKinds = func() map[snapshot.Kind]Kind {
 	return kinds
 }()
 
+var boxedKinds = []snapshot.Kind{snapshot.Boolean, "Byte", "Char", "Short", snapshot.Integer, snapshot.Long, "Float", "Double"}
+
 var arrayElements = map[snapshot.Kind]snapshot.Kind{
 	"BooleanArray": snapshot.Boolean, "CharArray": "Char", "ShortArray": "Short", "IntArray": snapshot.Integer,
 	"LongArray": snapshot.Long, "FloatArray": "Float", "DoubleArray": "Double", "StringArray": snapshot.String,
@@ -59,6 +61,9 @@ func Of(n *snapshot.Node) *Shape {
 			members = append(members, snapshot.Member{Name: field.Name, Node: field.Node})
 		}
 		s.describeObject(members)
+		for i, member := range members {
+			s.Fields[i].Shape.maybePrimitive = slices.Contains(boxedKinds, member.Node.Kind)
+		}
 	case "TimeWindow", "TableTimeWindow":
 		s.describeObject([]snapshot.Member{{Name: "start", Node: snapshot.New(snapshot.Long)}, {Name: "end", Node: snapshot.New(snapshot.Long)}})
 	default:

@@ -50,6 +50,8 @@ type Shape struct {
 
 	// sql holds the limits of a value, where a SQL type states them.
 	sql *rowdata.Type
+	// maybePrimitive marks a POJO's field that may be an int and not an Integer. Snapshots do not say.
+	maybePrimitive bool
 	// build makes a record's value from its fields. like is a value that it replaces, or nil.
 	build func(fields []any, like any) any
 	// members remembers the shapes of the serializers that objects have named.

@@ -15,10 +15,6 @@ import (
 	"statemig/internal/values"
 )
 
-// nullVariable replaces the literal null. CEL's own null has a type of its own, which cannot be
-// compared with a number or a list; here any value may be null.
-const nullVariable = "@null"
-
 // Variable is a name that expressions may use. Value gives its value of the moment.
 type Variable struct {
 	Name  string
@@ -44,8 +40,8 @@ func NewEnv(costLimit uint64, variables ...Variable) (*Env, error) {
 		return nil, err
 	}
 	anyType := cel.TypeParamType("T")
-	options := append(decimalFunctions(),
-		cel.CustomTypeProvider(provider{registry, env}), cel.Variable(nullVariable, cel.DynType),
+	options := append(slices.Concat(decimalFunctions(), rewrittenDeclarations()),
+		cel.CustomTypeProvider(provider{registry, env}),
 		cel.EnableIdentifierEscapeSyntax(), cel.CrossTypeNumericComparisons(true),
 		ext.Strings(), ext.Math(), ext.Lists(), ext.Bindings(), ext.TwoVarComprehensions(),
 		cel.Function("coalesce", cel.Overload("coalesce", []*cel.Type{anyType, anyType}, anyType, cel.BinaryBinding(coalesce))),

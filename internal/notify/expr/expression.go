@@ -59,20 +59,6 @@ func (unknownSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNo
 	return nil
 }
 
-// rewrite makes null fit every type, and lets state["a-b"] stand for state.`a-b`.
-func (env *Env) rewrite(e ast.Expr) {
-	factory := ast.NewExprFactory()
-	if e.Kind() == ast.LiteralKind && e.AsLiteral() == types.NullValue {
-		e.SetKindCase(factory.NewIdent(e.ID(), nullVariable))
-	}
-	if operands := operandsOf(e, operators.Index); operands != nil {
-		name, isText := operands[1].AsLiteral().(types.String)
-		if isText && slices.ContainsFunc(env.variables, func(v Variable) bool { return isName(operands[0], v.Name) && v.Shape.Kind == values.Record }) {
-			e.SetKindCase(factory.NewSelect(e.ID(), operands[0], string(name)))
-		}
-	}
-}
-
 func isName(e ast.Expr, name string) bool { return e.Kind() == ast.IdentKind && e.AsIdent() == name }
 
 func operandsOf(e ast.Expr, operator string) []ast.Expr {
@@ -94,7 +80,7 @@ func (env *Env) explain(text, message string) error {
 	}
 	m := undefinedField.FindStringSubmatch(message)
 	if m == nil {
-		return errors.New(message)
+		return errors.New(strings.NewReplacer(indexByFields, operators.Index, indexFunction, operators.Index).Replace(message))
 	}
 	for _, v := range env.variables {
 		if v.Shape.Kind != values.Record || v.Shape.FieldIndex(m[1]) >= 0 || !strings.Contains(text, v.Name+"."+m[1]) {

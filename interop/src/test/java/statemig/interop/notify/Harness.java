@@ -26,7 +26,7 @@ final class Harness {
 
     /** The items, after which the stream stays open, so that a snapshot can be taken. */
     static <T> DataStream<T> endless(StreamExecutionEnvironment env, List<T> items, TypeInformation<T> type) {
-        return env.fromSequence(0, Long.MAX_VALUE - 1).setParallelism(1)
+        return env.fromSequence(0, Long.MAX_VALUE - 1).uid("ticks before " + items.get(0)).setParallelism(1)
                 .flatMap(new Feed<>(new ArrayList<>(items)), type).setParallelism(1);
     }
 

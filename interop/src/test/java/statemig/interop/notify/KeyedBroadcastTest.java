@@ -67,14 +67,14 @@ class KeyedBroadcastTest {
     void inPlace() throws Exception {
         Path savepoint = ScoresJob.savepoint(scratch, "rocksdb", SavepointFormatType.CANONICAL, true);
         apply(savepoint);
-        assertEquals(expected(2), ScoresJob.read(savepoint, "rocksdb", 2));
+        assertEquals(expected(2, true), ScoresJob.read(savepoint, "rocksdb", 2));
     }
 
     @Test
     void fromHeapFormatAndRescaled() throws Exception {
         Path savepoint = ScoresJob.savepoint(scratch, "hashmap", SavepointFormatType.NATIVE, false);
         apply(savepoint);
-        assertEquals(expected(3), ScoresJob.read(savepoint, "hashmap", 3));
+        assertEquals(expected(3, false), ScoresJob.read(savepoint, "hashmap", 3));
     }
 
     @Test
@@ -85,7 +85,7 @@ class KeyedBroadcastTest {
         Statemig.ok("convert", savepoint, pebble, "--to", "pebble");
         apply(pebble);
         Statemig.ok("convert", pebble, out, "--to", "canonical");
-        assertEquals(expected(2), ScoresJob.read(out, "hashmap", 2));
+        assertEquals(expected(2, true), ScoresJob.read(out, "hashmap", 2));
     }
 
     @Test
@@ -115,12 +115,12 @@ class KeyedBroadcastTest {
         Harness.notify(savepoint, scratch, CLEAR_WINDOWS, "{\"id\": 1}").expect(0);
     }
 
-    private static List<String> expected(int parallelism) {
+    private static List<String> expected(int parallelism, boolean hasFlags) {
         List<String> lines = new ArrayList<>();
         Map<String, Long> windows = new HashMap<>();
         for (long k = 1; k <= ScoresJob.PLAYERS; k++) {
             Long score = k % 5 == 0 ? null : 10 * k;
-            String flags = "{" + k + "}";
+            String flags = hasFlags ? "{" + k + "}" : null;
             if (k == 7 || k == 12) {
                 lines.add(ScoresJob.describe(k, null, "[]", "{}", null, null, null, null));
             } else if (k <= 8) {

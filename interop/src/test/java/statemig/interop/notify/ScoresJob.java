@@ -41,7 +41,7 @@ import statemig.interop.Folders;
  * badges     map              gold = k, for even k
  * last-seen  value with TTL   "day k"
  * profile    POJO             name "player k", level k
- * flags      Kryo             bit k
+ * flags      Kryo             bit k; on RocksDB only, since nothing can be read past it in the heap format
  * vip        value            true for player 1, so only one subtask ever registers it
  * a timer at 1000k, and player 99 on the broadcast blocklist
  * </pre>
@@ -86,7 +86,8 @@ public final class ScoresJob {
         all.put("execution.checkpointing.data-inline-threshold", "1mb");
         StreamExecutionEnvironment env = Cluster.environment(all);
         DataStream<Long> players = Harness.endless(env, players(), Types.LONG);
-        build(players, Harness.endless(env, List.of(BLOCKED_AT_START), Types.LONG), players, true);
+        build(players, Harness.endless(env, List.of(BLOCKED_AT_START), Types.LONG), players,
+                new Scores(true, settings.get("state.backend.type").equals("rocksdb")));
         return Harness.start(env, PLAYERS + PARALLELISM);
     }
 
@@ -95,7 +96,7 @@ public final class ScoresJob {
         StreamExecutionEnvironment env = Harness.restoring(savepoint,
                 Map.of("state.backend.type", backend, "parallelism.default", String.valueOf(parallelism)));
         DataStream<Long> players = env.fromData(players());
-        build(players, env.fromData(0L), players.filter(player -> false), false);
+        build(players, env.fromData(0L), players.filter(player -> false), new Scores(false, true));
         return Harness.finish(env);
     }
 
@@ -103,9 +104,9 @@ public final class ScoresJob {
         return LongStream.rangeClosed(1, PLAYERS).boxed().toList();
     }
 
-    private static void build(DataStream<Long> players, DataStream<Long> rules, DataStream<Long> windowed, boolean writes) {
+    private static void build(DataStream<Long> players, DataStream<Long> rules, DataStream<Long> windowed, Scores scores) {
         players.keyBy(player -> player, Types.LONG).connect(rules.broadcast(BLOCKLIST))
-                .process(new Scores(writes)).uid("scores");
+                .process(scores).uid("scores");
         windowed.assignTimestampsAndWatermarks(
                         WatermarkStrategy.<Long>noWatermarks().withTimestampAssigner((player, none) -> 1000 * player))
                 .keyBy(player -> player % 4, Types.LONG)
@@ -125,9 +126,11 @@ public final class ScoresJob {
     private static final class Scores extends KeyedBroadcastProcessFunction<Long, Long, Long, Long> {
         private static final long serialVersionUID = 1;
         private final boolean writes;
+        private final boolean usesKryo;
 
-        Scores(boolean writes) {
+        Scores(boolean writes, boolean usesKryo) {
             this.writes = writes;
+            this.usesKryo = usesKryo;
         }
 
         private <T> ValueState<T> value(String name, TypeInformation<T> type) {
@@ -165,7 +168,7 @@ public final class ScoresJob {
             own.name = "player " + player;
             own.level = player.intValue();
             profile.update(own);
-            flags.update(BitSet.valueOf(new long[] {1L << player}));
+            flags.update(usesKryo ? BitSet.valueOf(new long[] {1L << player}) : null);
             if (player == 1) {
                 value("vip", Types.BOOLEAN).update(true);
             }
