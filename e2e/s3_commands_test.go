@@ -79,6 +79,26 @@ func testEveryCommand(t *testing.T, server *s3Server) {
 	}
 }
 
+func testNotify(t *testing.T, _ *s3Server) {
+	dir := t.TempDir()
+	function := writeFile(t, dir, "function.yaml", `
+version: 1
+operator: orders
+table: {traits: [BROADCAST_SEMANTIC_TABLE, NOTIFY_STATEFUL_SETS], type: "ROW<reset BOOLEAN>"}
+state:
+  - {name: order-count, scope: set, as: count}
+on-notify:
+  - {when: row.reset, emit: {orders: state.count}, clear: [order-count]}
+`)
+	args := []string{"notify", "--function", function, "--rows", writeFile(t, dir, "rows.jsonl", `{"reset": true}`)}
+	source, want := copyFolder(t, orders, inBucket("notify")), filepath.Join(dir, "out")
+	emitted := statemig(t, append(args, orders, "--out", want)...)
+	if got := statemig(t, append(args, source)...); got != emitted || got == "" {
+		t.Errorf("emitted %.200q, want %.200q", got, emitted)
+	}
+	sameEntries(t, source, want)
+}
+
 func testHeadersOnly(t *testing.T, server *s3Server) {
 	source := copyFolder(t, orders, inBucket("headers"))
 	proxy := server.proxy(t)

@@ -24,6 +24,7 @@ func TestS3(t *testing.T) {
 		{"faults", testFaults},
 		{"paged listing", testPagedListing},
 		{"every command", testEveryCommand},
+		{"notify", testNotify},
 		{"headers only", testHeadersOnly},
 		{"refusals", testRefusals},
 		{"failed upload", testFailedUpload},

@@ -24,7 +24,8 @@ var (
 	yamlErrorPattern = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	jsonStart        = regexp.MustCompile(`^\s*\{\s*"`)
 	tabIndent        = regexp.MustCompile(`(?m)^[ -]*\t[ \t]*[^\s#]`)
-	oddSpaceIndent   = regexp.MustCompile(`(?m)^[ \t-]*[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
+	oddSpace         = regexp.MustCompile(`(?m)^[ \t-]*(?:[\w.-]+:)?[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
+	codeFence        = regexp.MustCompile("(?m)^```")
 )
 
 // ParseYAML decodes and parses one YAML or JSON document and returns its root
@@ -59,8 +60,8 @@ func parseYAMLText(text []byte) (*yaml.Node, error) {
 	if len(text) > MaxYAMLSize {
 		return nil, &Error{Message: fmt.Sprintf("the file is larger than the limit of %d MiB for YAML", MaxYAMLSize>>20)}
 	}
-	if at := oddSpaceIndent.FindIndex(text); at != nil {
-		return nil, &Error{Line: lineAt(text, at[0]), Message: "this line is indented with a no-break or other special space; use plain spaces"}
+	if at := oddSpace.FindIndex(text); at != nil {
+		return nil, &Error{Line: lineAt(text, at[0]), Message: "this line has a no-break or other special space where YAML needs a plain one"}
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var root *yaml.Node
@@ -97,6 +98,9 @@ func yamlSyntaxError(text []byte, err error) error {
 	}
 	if strings.Contains(fault.Message, "mapping values are not allowed") {
 		fault.Message += `; check the indentation, and quote any text that holds ": "`
+	}
+	if at := codeFence.FindIndex(text); at != nil {
+		return &Error{Line: lineAt(text, at[0]), Message: "this is a Markdown code fence; remove the lines that start with ```"}
 	}
 	// The parser's own words for a tab seldom mention it.
 	if at := tabIndent.FindIndex(text); at != nil {

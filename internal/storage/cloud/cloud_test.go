@@ -3,9 +3,12 @@
 package cloud
 
 import (
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -166,6 +169,32 @@ func TestRecordedPathsUseTheSavepointsEndpoint(t *testing.T) {
 	_, err = storage.OpenRecorded(t.Context(), home, "s3://d/f?endpoint="+other.URL, "s3://d?endpoint="+other.URL)
 	if Is(t, err, storage.ErrBadLocation); given.Requests.Load() != 2 || other.Requests.Load() != 0 {
 		t.Errorf("%d requests went to the given endpoint and %d to the other", given.Requests.Load(), other.Requests.Load())
+	}
+}
+
+func TestS3SettingsReachTheStore(t *testing.T) {
+	headers := make(chan http.Header, 1)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if IsWrite(r) {
+			headers <- r.Header
+		}
+		fmt.Fprint(w, "<ListBucketResult></ListBucketResult>")
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	location := clouds["s3"](t, server.URL, "b")
+	refuses(t, location, ErrUnreachable, "certificate")
+
+	bundle := filepath.Join(t.TempDir(), "ca.pem")
+	Must(t, os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	t.Setenv("AWS_CA_BUNDLE", bundle)
+	folder, err := storage.OpenFolder(t.Context(), location+"?anonymous=true&kmskeyid=k")
+	Must(t, err)
+	Must(t, Put(t.Context(), folder, "x", Data(1)))
+	if h := <-headers; h.Get("Authorization") != "" || h.Get("Content-Md5") == "" ||
+		h.Get("X-Amz-Server-Side-Encryption") != "aws:kms" || h.Get("X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id") != "k" {
+		t.Errorf("got %v", h)
 	}
 }
 
