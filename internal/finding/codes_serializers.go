@@ -14,9 +14,9 @@ var (
 	FieldDropped = define("field-dropped", Warning, "Flink will discard the values of a field",
 		"Flink matches the fields of a POJO or an Avro record by name. A renamed field, or a POJO field moved down from a superclass, starts empty.",
 		"keep the field if its values are still needed")
-	ClassStillNeeded = define("class-still-needed", Warning, "a stored class is no longer registered",
-		"Flink keeps every old registration and cached subclass, and fails the restore if it cannot load the class.",
-		"keep the class in the job's jar")
+	ClassStillNeeded = define("class-still-needed", Warning, "a stored class is not registered in the new job",
+		"Flink keeps every old registration and cached subclass with its stored serializer. It fails if it cannot load the class, or if a field has another type.",
+		"keep the class in the job's jar as it is; register a subclass to have it checked")
 	KryoUnverified = define("kryo-unverified", Warning, "Kryo values cannot be checked without the job's classes",
 		"A Kryo snapshot lists registrations and no fields. If a class gained or lost a field, Flink still restores the state, and then fails or misreads it.",
 		"leave these classes unchanged, or move the state to a POJO or Avro type")

@@ -85,14 +85,17 @@ func (r *resolver) cachedSubclasses(old, new *snapshot.Node, path string) []snap
 	}
 	_, known := index(new.PojoMembers(snapshot.RegisteredSubclass, snapshot.CachedSubclass), memberName)
 	for _, stored := range cached {
-		if current, ok := known[stored.Name]; ok {
-			result := r.aside(stored.Node, current.Node, path)
-			for _, f := range result.Findings {
-				r.report(f)
-			}
-			if result.Verdict != AsIs {
-				r.atLeast(Reconfigure)
-			}
+		current, shown := known[stored.Name]
+		if !shown {
+			r.report(finding.ClassStillNeeded.At(path, "Flink keeps the stored serializer of the subclass %s, which is not registered, and does not check it", stored.Name))
+			continue
+		}
+		result := r.aside(stored.Node, current.Node, path)
+		for _, f := range result.Findings {
+			r.report(f)
+		}
+		if result.Verdict != AsIs {
+			r.atLeast(Reconfigure)
 		}
 	}
 	return cached

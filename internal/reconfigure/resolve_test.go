@@ -74,7 +74,7 @@ var cases = []struct{ name, old, new, want string }{
 	{"POJO subclass put first", "Pojo<'P', REGISTERED Pojo<'A'>>", "Pojo<'P', REGISTERED Pojo<'B'>, REGISTERED Pojo<'A'>>",
 		"reconfigure Pojo<'P', REGISTERED Pojo<'A'>, REGISTERED Pojo<'B'>>"},
 	{"POJO subclass changed", "Pojo<'P', REGISTERED Pojo<'A'>>", "Pojo<'P', REGISTERED Pojo<'A', x Long>>", "migrate"},
-	{"POJO subclass cached", "Pojo<'P', CACHED Pojo<'A'>>", "Pojo<'P'>", "reconfigure Pojo<'P', CACHED Pojo<'A'>>"},
+	{"POJO subclass cached", "Pojo<'P', CACHED Pojo<'A'>>", "Pojo<'P'>", "reconfigure Pojo<'P', CACHED Pojo<'A'>> class-still-needed@"},
 	{"POJO subclass cached by another subtask", "Pojo<'P', CACHED Pojo<'A'>>", "Pojo<'P', CACHED Pojo<'A'>, CACHED Pojo<'B'>>", "as-is"},
 	{"POJO cached subclass retyped", "Pojo<'P', CACHED Pojo<'A', x Long>>", "Pojo<'P', REGISTERED Pojo<'A', x String>>", "rejected serializer-changed@x"},
 	{"POJO to Kryo", "Pojo<'P'>", "Kryo<'P'>", "rejected serializer-changed@"},

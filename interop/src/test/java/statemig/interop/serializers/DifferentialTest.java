@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -111,7 +112,7 @@ class DifferentialTest {
         for (Map.Entry<Integer, JsonNode> entry : states("check", before, "--schema", after).entrySet()) {
             JsonNode state = entry.getValue();
             if (state.get("verdict").asText().equals("migrate") && state.get("type").asText().matches("(Avro|Pojo)<.*")
-                    && !state.findValuesAsText("code").contains("avro-generic-record")) {
+                    && Collections.disjoint(state.findValuesAsText("code"), List.of("avro-generic-record", "class-still-needed"))) {
                 assertDoesNotThrow(() -> pairs.get(entry.getKey()).migrate(classes.after), state::toString);
                 migrated++;
             }
