@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -23,7 +24,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"statemig": m
 //	exits N COMMAND...    run a command that must end with that exit code
 //	digest DIR FILE       write the names and hashes of a folder's files
 //	same-entries A B      require two savepoints to hold the same states and entries; -mask-ttl ignores stamps
-//	damage FILE cut N     truncate a file; or `damage FILE put OFFSET BYTE`
+//	damage FILE cut N     truncate a file; `put OFFSET BYTE` sets one byte, and `fill OFFSET BYTE` 500
+//	forget-journal DIR    remove a savepoint's journal, as if Flink had written it
 //
 // $SAMPLES is testdata/savepoints, and $REPO is the checkout.
 func TestScripts(t *testing.T) {
@@ -36,6 +38,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"copy": copyFolder, "exits": exits, "digest": digestFolder, "same-entries": sameEntries, "damage": damageFile,
+			"forget-journal": forgetJournal,
 		},
 	})
 }
@@ -89,7 +92,15 @@ func damageFile(ts *testscript.TestScript, _ bool, args []string) {
 	} else {
 		value, err := strconv.ParseUint(args[3], 0, 8)
 		ts.Check(err)
-		data[offset] = byte(value)
+		copy(data[offset:], bytes.Repeat([]byte{byte(value)}, map[string]int{"put": 1, "fill": 500}[args[1]]))
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o644))
+}
+
+func forgetJournal(ts *testscript.TestScript, _ bool, args []string) {
+	journals, _ := filepath.Glob(filepath.Join(ts.MkAbs(args[0]), "_statemig-*.json"))
+	if len(journals) != 1 {
+		ts.Fatalf("%s has %d journals", args[0], len(journals))
+	}
+	ts.Check(os.Remove(journals[0]))
 }

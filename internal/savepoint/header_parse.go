@@ -65,7 +65,7 @@ func (p *headerParser) parse(offset int) (parsedHeader, error) {
 	if p.keyed {
 		h.key, sections = snapshot.ReadEnvelope(d), 1
 		if class, unknown := unknownClass(d.Err()); unknown {
-			rest, end := p.resume(int(d.Offset()), 0, 1)
+			rest, end := p.resumeKey(int(d.Offset()))
 			h.key = snapshot.NewCustom(class, p.data[offset+4:max(end, offset+4)])
 			return h.finish(rest, class), nil
 		}
@@ -103,6 +103,22 @@ func (p *headerParser) resumeInfo(info *stateInfo, class string, offset, left, s
 	return rest
 }
 
+// resumeKey finds the end of an unknown key serializer, which the count of all states follows. A later
+// place can fit by accident, as many snapshots end in the number 3; but it would lie inside a state of
+// the first parse that fits, so that parse is the only one in which the key is a snapshot alone.
+func (p *headerParser) resumeKey(offset int) (outcome, int) {
+	p.solved, p.starts = map[position]outcome{}, p.findStarts()
+	for _, start := range p.starts {
+		if start-2 < offset {
+			continue
+		}
+		if rest := p.solve(position{start - 2, 0, 1}); rest.parses > 0 {
+			return rest, start - 2
+		}
+	}
+	return outcome{}, offset
+}
+
 // resume finds the end of an unknown snapshot whose body starts at offset.
 func (p *headerParser) resume(offset, left, sections int) (result outcome, end int) {
 	if p.solved == nil {
@@ -110,6 +126,9 @@ func (p *headerParser) resume(offset, left, sections int) (result outcome, end i
 	}
 	// With no info left in this section, up to one count for each later section comes first.
 	for _, start := range p.starts {
+		if p.steps > maxParseSteps {
+			return outcome{parses: 2}, len(p.data)
+		}
 		for counts := 0; counts <= sections && (counts == 0 || left == 0); counts++ {
 			candidate := start - 2*counts
 			if candidate < offset || result.parses > 1 || counts == 0 && left == 0 && sections > 0 {
