@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -37,12 +39,22 @@ func Emit(out io.Writer, catalog *savepoint.Catalog) error {
 		root.HeadComment = "This Flink does not store the names of a row's top-level fields, so they appear as _.\n" +
 			"To change a row, name its fields, copy it to previous:, and then edit type:."
 	}
-	encoder := yaml.NewEncoder(out)
+	var encoded, escaped strings.Builder
+	encoder := yaml.NewEncoder(&encoded)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(root); err != nil {
+	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
 		return err
 	}
-	return encoder.Close()
+	// The encoder lets through some characters that reorder a line. They are all within double quotes.
+	for _, r := range encoded.String() {
+		if r == '\n' || unicode.IsPrint(r) {
+			escaped.WriteRune(r)
+		} else {
+			fmt.Fprintf(&escaped, `\U%08X`, r)
+		}
+	}
+	_, err := io.WriteString(out, escaped.String())
+	return err
 }
 
 func stateEntry(op *savepoint.Operator, state *savepoint.State) *yaml.Node {
@@ -59,7 +71,7 @@ func stateEntry(op *savepoint.Operator, state *savepoint.State) *yaml.Node {
 			add("namespace", text(state.Namespace.String()))
 		}
 	}
-	add("type", text(state.Type.String()))
+	add("type", text(wholeType(state).String()))
 	return entry
 }
 
