@@ -13,8 +13,8 @@ BENCH_FLAGS ?=
 
 INTEROP_TARGETS := $(addprefix interop-,$(FLINK))
 # Every tag that switches a file on, so that the linters see those files too.
-OPT_IN_TAGS = $(shell grep -rh --include='*.go' '^//go:build ' . | grep -oE '[ (][a-z][a-z0-9_]*' | tr -d ' (' | sort -u | \
-	grep -vxE 'nocloud|ignore|race|cgo|unix|linux|darwin|windows|[a-z]*bsd' | paste -sd, -)
+OPT_IN_TAGS = $(shell grep -rh --include='*.go' '^//go:build ' . | cut -d' ' -f2- | grep -oE '!?[a-z][a-z0-9_]*' | sort -u | \
+	grep -vxE '!.*|nocloud|ignore|race|cgo|unix|linux|darwin|windows|[a-z]*bsd' | paste -sd, -)
 
 .PHONY: build test lint interop $(INTEROP_TARGETS) fixtures bench clean
 
