@@ -255,7 +255,8 @@ func (m *fieldMap) addField(at place, added column, before []column) {
 	if start.literal != "NULL" {
 		m.defaults[path] = start.literal
 	}
-	if !start.exact {
+	rejected := slices.ContainsFunc(m.findings, func(f finding.Finding) bool { return f.Code == finding.ExpressionChanged && f.Path == path })
+	if !start.exact && !rejected {
 		m.report(finding.MissingHistory.At(path, "stored rows get %s in %s, though %s had values for them", start.literal, path, added.term))
 	}
 }

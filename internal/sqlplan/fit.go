@@ -117,7 +117,7 @@ func (l *layout) rowDifference(stored *snapshot.Node, planned []column) (path, m
 			return c.Name, differs(what, t, c.Type)
 		}
 		// Flink's own names for generated columns say nothing, and the journal's are made by named.
-		if name := fields[i].Name; name != "" && name != c.Name && !(storesNames(stored) && generatedName.MatchString(name)) {
+		if name := fields[i].Name; name != "" && name != c.Name && (!storesNames(stored) || !generatedName.MatchString(name)) {
 			return c.Name, differs(fmt.Sprintf("the name of field %d", i+1), name, c.Name)
 		}
 	}

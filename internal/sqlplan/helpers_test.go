@@ -9,9 +9,8 @@ import (
 
 	"statemig/internal/arming"
 	"statemig/internal/finding"
-	"statemig/internal/flinkstate"
+	"statemig/internal/sampletest"
 	"statemig/internal/savepoint"
-	"statemig/internal/storage"
 )
 
 const fixtures = "../../testdata/savepoints/sql"
@@ -47,12 +46,7 @@ func edited(t *testing.T, path string, edits ...string) []byte {
 
 func openCatalog(t *testing.T, path string) *savepoint.Catalog {
 	t.Helper()
-	opened, err := flinkstate.Open(t.Context(), must(storage.OpenFolder(t.Context(), path)), flinkstate.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = opened.Close() })
-	return opened.Catalog()
+	return sampletest.Open(t, path).Catalog()
 }
 
 // judge does what `statemig check` does.

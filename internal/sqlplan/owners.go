@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"statemig/internal/metadata"
 	"statemig/internal/savepoint"
@@ -41,7 +42,7 @@ var (
 		"lookup-join":   {"lookup-join-materialize", "lookup-join-key-ordered", "partitioner", "custom-shuffle"},
 		"match":         {"timestamp-inserter"},
 	}
-	planUID = regexp.MustCompile(`^(Sink Committer: |Sink )?(\d{1,9})_(stream-exec-[a-z0-9-]+_\d+_)?([a-zA-Z0-9-]+)( Global Committer)?$`)
+	planUID = regexp.MustCompile(`^(Sink Committer: |Sink )?(\d{1,9})_(stream-exec-[a-z0-9-]+_\d+_)?([a-zA-Z0-9-]+)( Global Committer|: .+)?$`)
 )
 
 func (n *node) mainOperator() string { return cmp.Or(n.kind.operator, n.typeName) }
@@ -125,15 +126,15 @@ func (p *Plan) owners(catalog *savepoint.Catalog) map[*savepoint.Operator]uid {
 	return owners
 }
 
-// connectorUID reads a stored uid whose last part a connector chose.
+// connectorUID reads a stored uid whose last part a connector chose, as in "7_sink: compactor".
 func (p *Plan) connectorUID(stored string) (uid, bool) {
 	parts := planUID.FindStringSubmatch(stored)
-	if parts == nil || slices.Contains(mainOperators(), parts[4]) {
+	if parts == nil || parts[5] == "" && slices.Contains(mainOperators(), parts[4]) {
 		return uid{}, false
 	}
 	for _, n := range p.nodes {
 		for _, format := range uidFormats {
-			if u := (uid{n, parts[4], parts[1] + format + parts[5]}); n.table != nil && u.String() == stored {
+			if u := (uid{n, parts[4], parts[1] + format + strings.ReplaceAll(parts[5], "%", "%%")}); n.table != nil && u.String() == stored {
 				return u, true
 			}
 		}

@@ -5,13 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
-	"statemig/internal/arming"
+	"statemig/internal/savepoint"
 	"statemig/internal/textfile"
 )
 
@@ -102,7 +105,7 @@ func FuzzPlans(f *testing.F) {
 }
 
 // checkAnyPlans requires that two files are refused cleanly or get a verdict.
-func checkAnyPlans(t *testing.T, a, b []byte) {
+func checkAnyPlans(t *testing.T, a, b []byte, stored ...*savepoint.Catalog) {
 	var plans []*Plan
 	for _, data := range [][]byte{a, b} {
 		plan, err := Parse("plan", data)
@@ -113,8 +116,54 @@ func checkAnyPlans(t *testing.T, a, b []byte) {
 		}
 		plans = append(plans, plan)
 	}
-	catalog := must(Catalog(plans[0]))
-	if _, err := arming.Resolve(catalog, must(Derive(plans[0], plans[1], catalog, Options{Deep: true})), arming.Options{Deep: true}); err != nil {
-		t.Fatal(err)
+	for _, catalog := range append(stored, must(Catalog(plans[0]))) {
+		judge(t, plans[0], plans[1], catalog, Options{Deep: true})
 	}
+}
+
+// Random bytes seldom stay valid JSON, so this replaces whole values: with nothing, a number, or another value.
+func TestPlansWithAValueReplaced(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, folder := range must(filepath.Glob(scenarios + "*")) {
+		catalog := openCatalog(t, folder+"/before")
+		files := [2][]byte{edited(t, folder+"/plan-before.json"), edited(t, folder+"/plan-after.json")}
+		for round := range rounds {
+			mutated := files
+			mutated[round%2] = replaceAValue(random, files[round%2])
+			checkAnyPlans(t, mutated[0], mutated[1], catalog)
+		}
+	}
+}
+
+const rounds = 6
+
+func replaceAValue(random *rand.Rand, plan []byte) []byte {
+	var root any
+	if err := json.Unmarshal(plan, &root); err != nil {
+		panic(err)
+	}
+	values := []any{nil, -1, 0, 1, 3, 1 << 30, true, "", "INT", "ROW<>", "ROW<a ROW<b INT>>", []any{}, map[string]any{}}
+	fixed := len(values)
+	var setters []func(any)
+	var visit func(any)
+	visit = func(v any) {
+		values = append(values, v)
+		switch v := v.(type) {
+		case map[string]any:
+			for _, name := range slices.Sorted(maps.Keys(v)) {
+				if setters = append(setters, func(to any) { v[name] = to }); name != "resolvedTable" || random.IntN(4) == 0 {
+					visit(v[name])
+				}
+			}
+		case []any:
+			for i := range v {
+				setters = append(setters, func(to any) { v[i] = to })
+				visit(v[i])
+			}
+		}
+	}
+	visit(root)
+	choices := []int{fixed, len(values)}[random.IntN(2)]
+	setters[random.IntN(len(setters))](json.RawMessage(must(json.Marshal(values[random.IntN(choices)]))))
+	return must(json.Marshal(root))
 }

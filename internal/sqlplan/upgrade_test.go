@@ -62,7 +62,7 @@ func TestChangesToAPlan(t *testing.T) {
 		{name: "a rename leaves another table's column alone", scenario: "inner-join-no-key", edits: []string{"`name`", "`id2`", `"name" : "name"`, `"name" : "id2"`},
 			options: Options{Deep: true, RenameFields: map[string]string{"name": "id2", "id": "nowhere"}}},
 		{name: "expression", scenario: "join-built-row", edits: []string{"$ROW$1", "$OTHER$1"}, options: Options{Deep: true, ConfirmSwap: true},
-			errors: "expression-changed field-not-null", warnings: "missing-history retraction-mismatch", message: "--rename-field built=built"},
+			errors: "expression-changed field-not-null", warnings: "retraction-mismatch", message: "--rename-field built=built"},
 		{name: "aggregate", scenario: "window-aggregate", edits: []string{"$MAX$1", "$MIN$1"}, options: deep,
 			errors: "field-removed swap-unverified", warnings: "missing-history", message: `--drop-field 'MAX\(price\)'`},
 		{name: "aggregate, as the user says", scenario: "window-aggregate", edits: []string{"$MAX$1", "$MIN$1"},
@@ -129,6 +129,32 @@ func TestIDsShiftForEveryOperator(t *testing.T) {
 			if !slices.ContainsFunc(plan.OperatorEdits(), func(e metadata.OperatorEdit) bool { return e.ID == op.ID && e.NewID == wanted }) {
 				t.Errorf("%s keeps its id", owner)
 			}
+		}
+	}
+}
+
+func TestAConnectorsOwnOperatorsMoveToo(t *testing.T) {
+	folder := scenarios + "shifted-ids"
+	for stored, wanted := range map[string]string{
+		"Sink Committer: 8_sink":        "Sink Committer: 7_sink",
+		"Sink 8_sink Global Committer":  "Sink 7_sink Global Committer",
+		"8_sink: 100% compactor":        "7_sink: 100% compactor",
+		"8_lake-writer":                 "7_lake-writer",
+		"8_stream-exec-sink_2_sink":     "7_stream-exec-sink_2_sink",
+		"a uid that the user gave (8_)": "",
+	} {
+		catalog := openCatalog(t, folder+"/before")
+		op := catalog.Operator(metadata.IDFromUID("8_script"))
+		op.ID, op.UID = metadata.IDFromUID(stored), stored
+		plan := judge(t, readPlan(t, folder+"/plan-before.json"), readPlan(t, folder+"/plan-after.json"), catalog, Options{Deep: true})
+		var got string
+		for _, edit := range plan.OperatorEdits() {
+			if edit.ID == op.ID {
+				got = edit.NewUID
+			}
+		}
+		if plan.Rejected() || got != wanted {
+			t.Errorf("%s becomes %q: %v", stored, got, findingsOf(plan))
 		}
 	}
 }
