@@ -55,6 +55,10 @@ func (p *pairing) feedChanges(before, after *node) (findings []finding.Finding) 
 		if before.layout != nil && before.layout.retracts {
 			f.Severity = finding.Error
 		}
+		if len(before.inputs) == 2 && len(after.inputs) == 2 && p.sameSet(was, p.facts[after.inputs[1-i]].filters) &&
+			p.sameSet(p.facts[before.inputs[1-i]].filters, is) {
+			return []finding.Finding{finding.OperatorChanged.At("", "the inputs of %s changed sides", before)}
+		}
 		findings = append(findings, f)
 	}
 	return findings

@@ -103,3 +103,13 @@ func (v value) conditions(input []column) []*term {
 	}
 	return all
 }
+
+// conditionsOrText keeps a predicate as text if the plan lacks the columns that it counts in, as for a
+// filter that was pushed into a temporary table.
+func conditionsOrText(predicate value, input []column) []*term {
+	predicate.doc = &document{}
+	if conditions := predicate.conditions(input); predicate.doc.err == nil {
+		return conditions
+	}
+	return []*term{{op: opLiteral, label: predicate.canonical("inputIndex"), typ: untyped}}
+}

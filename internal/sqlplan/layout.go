@@ -119,11 +119,11 @@ func (n *node) ttl(input int) ttl {
 	return ttlUnknown
 }
 
-func yesOrNo(name string, yes bool) setting {
-	if yes {
-		return setting{name: name, text: "yes"}
+func choice(name string, isFirst bool, first, second string) setting {
+	if isFirst {
+		return setting{name: name, text: first}
 	}
-	return setting{name: name, text: "no"}
+	return setting{name: name, text: second}
 }
 
 // windowSettings covers all that decides which window a row belongs to.
@@ -134,7 +134,8 @@ func (n *node) windowSettings(windowing value, input []column) []setting {
 			s.terms = append(s.terms, pick(input, index).term)
 		}
 	}
-	return []setting{s, yesOrNo("use of event time", windowing.get("isRowtime").flag()), n.timeZone(windowing.get("timeAttributeType"))}
+	clock := choice("time of the windows", windowing.get("isRowtime").flag(), "event time", "processing time")
+	return []setting{s, clock, n.timeZone(windowing.get("timeAttributeType"))}
 }
 
 // timeZone shifts the bounds of windows over TIMESTAMP_LTZ.

@@ -127,7 +127,7 @@ func aggregateLayout(n *node, state string, ttl ttl, needsCount bool) *layout {
 	}
 	return &layout{
 		keys:         []key{{"group key", pickAll(n.input(), n.spec.get("grouping"))}},
-		settings:     []setting{yesOrNo("taking of retractions", retracts)},
+		settings:     []setting{choice("input", retracts, "retracting", "append-only")},
 		states:       []stateSpec{{name: state, kind: savepoint.Value, row: row, shape: theRow, ttl: ttl}},
 		accumulators: acc, retracts: retracts,
 	}

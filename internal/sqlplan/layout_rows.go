@@ -19,12 +19,7 @@ func (n *node) oneRow(name string) stateSpec {
 	return stateSpec{name: name, kind: savepoint.Value, row: n.input(), shape: theRow, ttl: n.ttl(0)}
 }
 
-func keptRow(last bool) setting {
-	if last {
-		return setting{name: "row that is kept", text: "the last"}
-	}
-	return setting{name: "row that is kept", text: "the first"}
-}
+func keptRow(last bool) setting { return choice("row that is kept", last, "the last", "the first") }
 
 func deduplicateLayout(n *node) *layout {
 	l := n.partitionedBy(n.spec.get("uniqueKeys"))
@@ -34,7 +29,7 @@ func deduplicateLayout(n *node) *layout {
 	if i := slices.IndexFunc(n.input(), func(c column) bool { return c.Type.TimeAttribute == "ROWTIME" }); eventTime && i >= 0 {
 		order.text, order.terms = "event time", []*term{n.input()[i].term}
 	}
-	l.settings = []setting{keptRow(last), order, yesOrNo("waiting for the watermark", waits)}
+	l.settings = []setting{keptRow(last), order, choice("output", waits, "held back until the watermark", "immediate")}
 	switch {
 	case waits:
 		waiting := n.oneRow("waiting-to-emit-on-timer")

@@ -13,6 +13,8 @@ import (
 type lineage struct {
 	// renames maps an old column's path to its new one.
 	renames map[string]string
+	// defaults has the literals that the user gave for tables' new columns.
+	defaults map[string]string
 	// oldTable gives the table that each new source read before.
 	oldTable map[*node]*table
 
@@ -21,9 +23,9 @@ type lineage struct {
 	styles       map[*term]rowdata.NullStyle
 }
 
-func newLineage(renames map[string]string) *lineage {
+func newLineage(renames, defaults map[string]string) *lineage {
 	l := &lineage{
-		renames: map[string]string{}, oldTable: map[*node]*table{},
+		renames: map[string]string{}, defaults: defaults, oldTable: map[*node]*table{},
 		equal: map[[2]*term]bool{}, alike: map[[2]*term]bool{}, starts: map[*term]start{}, styles: map[*term]rowdata.NullStyle{},
 	}
 	for from, to := range renames {
@@ -105,7 +107,7 @@ func sameCast(a, b *term) bool {
 
 // operands compares by position, except that a union may have gained inputs.
 func (l *lineage) operands(before, after *term, match func(a, b *term) bool) bool {
-	if before.op == opEither && len(before.args) < len(after.args) {
+	if before.op == opEither && before.label == "union" && len(before.args) < len(after.args) {
 		return allFound(before.args, after.args, match)
 	}
 	return slices.EqualFunc(before.args, after.args, match)
@@ -180,6 +182,8 @@ func (l *lineage) start(t *term) start {
 	return remember(l.starts, t, func() start {
 		onNull := slices.ContainsFunc(t.args, func(arg *term) bool { return l.start(arg) == exactNull })
 		switch {
+		case l.defaults[t.path()] != "" && t.column() != nil:
+			return start{l.defaults[t.path()], true}
 		case t.op == opColumn || t.op == opPart:
 			return start{"NULL", onNull || l.isNew(t)}
 		case t.op == opCall:

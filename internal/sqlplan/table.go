@@ -92,7 +92,9 @@ func traceSource(n *node) []*term {
 			projects = true
 			current = n.tableColumns(ability.get("producedType").rowType().Fields, projectedTerms(ability, current))
 		case "FilterPushDown":
-			n.filters = append(n.filters, pushedFilters(ability, current)...)
+			for _, predicate := range ability.get("predicates").list() {
+				n.filters = append(n.filters, conditionsOrText(predicate, current)...)
+			}
 		case "PartitionPushDown", "LimitPushDown":
 			n.filters = append(n.filters, call(ability.canonical()))
 		}
@@ -141,20 +143,6 @@ func projectedTerms(ability value, columns []column) []*term {
 		terms = append(terms, t)
 	}
 	return terms
-}
-
-// pushedFilters keeps a predicate as text if the plan lacks the columns that it counts in.
-func pushedFilters(ability value, columns []column) []*term {
-	var filters []*term
-	for _, predicate := range ability.get("predicates").list() {
-		predicate.doc = &document{}
-		conditions := predicate.conditions(columns)
-		if predicate.doc.err != nil {
-			conditions = []*term{call("a filter in the connector: " + predicate.canonical("inputIndex"))}
-		}
-		filters = append(filters, conditions...)
-	}
-	return filters
 }
 
 func traceSink(n *node) []*term {

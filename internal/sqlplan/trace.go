@@ -56,7 +56,7 @@ func traceExpand(n *node) []*term {
 func (n *node) eitherRow(rows [][]*term) []*term {
 	terms := make([]*term, len(n.output.Fields))
 	for i, field := range n.output.Fields {
-		terms[i] = &term{op: opEither, typ: field.Type}
+		terms[i] = &term{op: opEither, label: n.typeName, typ: field.Type}
 		for _, row := range rows {
 			if len(row) != len(terms) {
 				n.spec.failf("%s merges rows of %d and of %d columns", n, len(row), len(terms))
@@ -112,14 +112,13 @@ func traceMultiJoin(n *node) []*term {
 func traceCorrelate(n *node) []*term {
 	terms := traceInput(n)
 	result := n.spec.get("functionCall").expression(n.input())
-	if !isRow(result.typ) {
-		return append(terms, result)
+	columns := []column{{term: result}}
+	if isRow(result.typ) {
+		columns = partsOf(column{Field: rowdata.Field{Type: result.typ}, term: result})
 	}
-	// UNNEST passes on the rows of a collection, whose own types may change.
-	for i := range result.typ.Fields {
-		terms = append(terms, result.part(i))
-	}
-	return terms
+	// The function decides how often each input row goes on.
+	n.filters = append(conditionsOrText(n.spec.get("condition"), columns), call(n.spec.get("joinType").textOr("")+" JOIN", result))
+	return append(terms, termsOf(columns)...)
 }
 
 func traceLookupJoin(n *node) []*term {
@@ -134,14 +133,21 @@ func traceLookupJoin(n *node) []*term {
 			found.args = append(found.args, key.get("literal").literal())
 		}
 	}
-	columns := make([]column, len(found.typ.Fields))
-	for i, field := range found.typ.Fields {
-		columns[i] = column{Field: field, term: found.part(i)}
-	}
+	columns := partsOf(column{Field: rowdata.Field{Type: found.typ}, term: found})
+	conditions := conditionsOrText(n.spec.get("filterOnTemporalTable"), columns)
 	if projection := n.spec.get("projectionOnTemporalTable"); !projection.missing {
-		return append(traceInput(n), projection.expressions(columns)...)
+		projected := projection.expressions(columns)
+		columns = make([]column, len(projected))
+		for i, t := range projected {
+			columns[i].term = t
+		}
 	}
-	return append(traceInput(n), termsOf(columns)...)
+	columns = slices.Concat(n.input(), columns)
+	n.filters = slices.Concat(conditions, conditionsOrText(n.spec.get("preFilterCondition"), columns), conditionsOrText(n.spec.get("joinCondition"), columns))
+	if n.spec.get("joinType").textOr("") == "INNER" {
+		n.filters = append(n.filters, found)
+	}
+	return termsOf(columns)
 }
 
 // window describes a windowing strategy without its column indexes, which move.

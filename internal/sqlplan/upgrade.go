@@ -71,7 +71,7 @@ func Derive(before, after *Plan, catalog *savepoint.Catalog, options Options) (*
 	if u.before.plan == after {
 		renames = nil
 	}
-	u.pairing = pair(u.before.plan, after, newLineage(renames))
+	u.pairing = pair(u.before.plan, after, newLineage(renames, options.Defaults))
 	u.run()
 	return u.result, nil
 }
