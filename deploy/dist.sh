@@ -1,6 +1,7 @@
 #!/bin/sh
 # Builds a release archive for each platform into dist/, with checksums. `make dist` runs it.
 # Usage: deploy/dist.sh VERSION TAGS OS/ARCH...
+# TRIMPATH=false reuses the cache of ordinary builds, for a quick trial that is not for release.
 set -eu
 
 version=$1 tags=$2
@@ -13,7 +14,7 @@ for platform; do
 	os=${platform%/*} arch=${platform#*/}
 	name=statemig_${version}_${os}_${arch}
 	mkdir "dist/$name"
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -tags "$tags" -trimpath \
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -tags "$tags" -trimpath="${TRIMPATH:-true}" \
 		-ldflags "-s -w -X main.version=$version" -o "dist/$name/" ./cmd/statemig
 	for extra in README.md LICENSE docs schemas deploy examples; do
 		if [ -e "$extra" ]; then cp -R "$extra" "dist/$name/"; fi
