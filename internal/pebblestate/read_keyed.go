@@ -27,6 +27,9 @@ func (s *store) ReadKeyed(ctx context.Context, part *savepoint.Part, groups meta
 		runs, err := s.groupIndex(ctx, t, part.Groups)
 		if err != nil {
 			return s.inPart(part, err)
+		} else if groups != part.Groups {
+			// The rest of the part is likely to follow, a few groups at a time.
+			s.indexes.Store(t.ID, runs)
 		}
 		r, err := s.engine.readEntries(ctx, t, runs, groups)
 		if err != nil {
@@ -68,7 +71,6 @@ func (s *store) inPart(part *savepoint.Part, err error) error {
 	return inStore(s.dir, fmt.Errorf("operator %s, subtask %d: %w", part.Operator.Label(), part.Subtask.Index, err))
 }
 
-// groupIndex remembers what it has read, since a part may be read a few groups at a time.
 func (s *store) groupIndex(ctx context.Context, t stateTable, within metadata.KeyGroups) ([]groupRun, error) {
 	known, _ := s.indexes.Load(t.ID)
 	if runs, ok := known.([]groupRun); ok {
@@ -82,6 +84,5 @@ func (s *store) groupIndex(ctx context.Context, t stateTable, within metadata.Ke
 	if err != nil {
 		return nil, fmt.Errorf("table %x: %w", t.ID, err)
 	}
-	s.indexes.Store(t.ID, runs)
 	return runs, nil
 }
