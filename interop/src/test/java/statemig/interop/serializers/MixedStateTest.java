@@ -40,6 +40,7 @@ import org.apache.flink.table.types.logical.VarCharType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import statemig.interop.Statemig;
 import statemig.interop.serializers.MixedJob.Kind;
@@ -192,6 +193,17 @@ class MixedStateTest {
         Statemig.ok("inspect", out, "--scan");
         assertEquals(12 * MixedJob.KEYS, old.lines().size());
         assertEquals(old.lines(), besideUnknown(backend, true, (byte) 1).restore(out, folder).lines());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"rocksdb, hashmap", "hashmap, rocksdb"})
+    void aNativeSavepointNeedsItsOwnBackend(String own, String other) throws Exception {
+        List<State> states = List.of(pojo(false));
+        Path old = new MixedJob(own, states).write(folder, SavepointFormatType.NATIVE).savepoint();
+        Statemig.ok("check", old, "--schema", old, "--target-backend", own);
+        Statemig.Result result = Statemig.run("check", old, "--schema", old, "--target-backend", other, "--format", "json");
+        assertEquals("rejected wrong-backend", verdicts(result.expect(1)).get("pojo"));
+        assertThrows(ExecutionException.class, () -> new MixedJob(other, states).restore(old, folder));
     }
 
     @Test

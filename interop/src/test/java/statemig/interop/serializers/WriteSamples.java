@@ -11,6 +11,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.TreeMap;
 import java.util.UUID;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
@@ -19,7 +20,9 @@ import org.apache.avro.generic.GenericRecordBuilder;
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.EnumSerializer;
+import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.api.java.typeutils.TypeExtractor;
 import org.apache.flink.api.java.typeutils.runtime.kryo.KryoSerializer;
@@ -42,6 +45,8 @@ import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
 import org.apache.flink.streaming.runtime.streamrecord.StreamElementSerializer;
 import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.dataview.ListView;
+import org.apache.flink.table.api.dataview.MapView;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RawValueData;
 import org.apache.flink.table.data.StringData;
@@ -52,6 +57,7 @@ import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.types.IntValue;
+import org.apache.flink.types.StringValue;
 import statemig.interop.Cluster;
 import statemig.interop.Main;
 
@@ -149,8 +155,7 @@ public final class WriteSamples {
         config.addDefaultKryoSerializer(Stamp.class, new Stamp.ForKryo());
         add(new KryoSerializer<>(BitSet.class, config), new BitSet());
         add(make("api.java.typeutils.runtime.ValueSerializer", IntValue.class), new IntValue(1));
-        add(make("api.java.typeutils.runtime.CopyableValueSerializer", org.apache.flink.types.StringValue.class),
-                new org.apache.flink.types.StringValue("a"));
+        add(make("api.java.typeutils.runtime.CopyableValueSerializer", StringValue.class), new StringValue("a"));
     }
 
     private void avro() {
@@ -198,13 +203,32 @@ public final class WriteSamples {
         add(new RawValueDataSerializer<>(new KryoSerializer<>(BitSet.class, new SerializerConfigImpl())), RawValueData.fromObject(new BitSet()));
         add(make("table.runtime.typeutils.WindowKeySerializer", ROWS), make("table.runtime.util.WindowKey", 9L, ROW.value()));
         add(make("table.runtime.typeutils.SortedMapSerializer", String.CASE_INSENSITIVE_ORDER, TEXT.serializer(), LONG.serializer()),
-                new java.util.TreeMap<>(Map.of("text", 7L)));
+                new TreeMap<>(Map.of("text", 7L)));
+        add(make("table.dataview.ListViewSerializer", new ListSerializer<>(ROWS)), listView());
+        add(make("table.dataview.MapViewSerializer", new MapSerializer<>(TEXT.serializer(), LONG.serializer())), mapView());
+        add(make("api.common.typeutils.SingleThreadAccessCheckingTypeSerializer", LONG.serializer()), 7L);
+        String global = "table.runtime.operators.window.GlobalWindow";
+        if (Reflect.exists(global)) {
+            add(make(global + "$Serializer"), make(global));
+        }
         String linked = "table.runtime.sequencedmultisetstate.linked.";
         if (Reflect.exists(linked + "NodeSerializer")) {
             add(make(linked + "NodeSerializer", ROWS), make(linked + "Node", ROW.value(), 1L, null, 2L, null, 3L));
             add(make(linked + "RowSqnInfoSerializer"), make(linked + "RowSqnInfo", 1L, 2L));
             add(make(linked + "MetaSqnInfoSerializer"), make(linked + "MetaSqnInfo", 1L, 2L));
         }
+    }
+
+    private static ListView<Object> listView() {
+        ListView<Object> view = new ListView<>();
+        view.setList(List.of(ROW.value()));
+        return view;
+    }
+
+    private static MapView<Object, Object> mapView() {
+        MapView<Object, Object> view = new MapView<>();
+        view.setMap(Map.of(TEXT.value(), LONG.value()));
+        return view;
     }
 
     private void scala() throws ReflectiveOperationException {
