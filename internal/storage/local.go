@@ -67,14 +67,11 @@ func (l *local) Open(ctx context.Context, name string) (File, error) {
 	if !info.Mode().IsRegular() {
 		return nil, localError("open", path, errors.New("not a regular file"))
 	}
-	file, err := l.fs.Open(path)
+	file, opened, err := l.open(path)
 	if err != nil {
 		return nil, localError("open", path, err)
 	}
-	if info, err = file.Stat(); err != nil {
-		return nil, errors.Join(localError("open", path, err), file.Close())
-	}
-	return &localFile{file: file, path: path, size: info.Size(), version: localVersion(info), native: l.fs == vfs.Default}, nil
+	return &localFile{file: file, path: path, size: opened.Size(), version: localVersion(opened), native: l.fs == vfs.Default}, nil
 }
 
 func localVersion(info fs.FileInfo) Version {
@@ -190,7 +187,7 @@ func (l *local) replace(ctx context.Context, temp, path string, previous Version
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err := localError("write", path, l.fs.Rename(temp, path))
+	err := localError("write", path, l.rename(temp, path))
 	if err != nil {
 		// A network file system can report failure for a rename that it made.
 		if _, statErr := l.fs.Stat(temp); statErr != nil {

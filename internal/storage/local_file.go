@@ -14,7 +14,7 @@ import (
 const writebackStep = 8 << 20
 
 type localFile struct {
-	file    vfs.File
+	file    readable
 	path    string
 	size    int64
 	version Version

@@ -43,6 +43,12 @@ func TestASharedFolderKeepsAFinishedFileFromAnAbortedOne(t *testing.T) {
 	})
 }
 
+func TestContractAsOnWindows(t *testing.T) {
+	defer storage.UseRoots()()
+	root := t.TempDir()
+	Contract(t, func(_ *testing.T, path string) storage.Folder { return storage.NewLocal(vfs.Default, root+"/"+path) })
+}
+
 func TestLock(t *testing.T) {
 	eachFS(t, func(t *testing.T, files vfs.FS, root string) {
 		folder, rival := storage.NewLocal(files, root+"/a"), storage.NewLocal(files, root+"/a/")
