@@ -60,9 +60,9 @@ func (o *Outcome) writeOperatorState(ctx context.Context, destination savepoint.
 }
 
 func (o *Outcome) writeKeyed(ctx context.Context, destination savepoint.Writer, part *savepoint.Part) (err error) {
-	states, kept := slices.Clone(part.Header.States), make([]int, len(part.Header.States))
-	for i := range kept {
-		kept[i] = i
+	states, kept := slices.Clone(part.Header.States), []int{}
+	for i := range states {
+		kept = append(kept, i)
 	}
 	changes := &changedEntries{ctx: ctx, working: o.working, part: part, group: part.Groups.First}
 	defer func() { err = errors.Join(err, changes.close()) }()

@@ -25,7 +25,7 @@ var faults = map[string]string{
 	"state: [{name: vip, scope: set}, {name: vip, scope: set}]": "declared twice",
 
 	"on-notify: [{clear: scores}]":                         `"scores" is not declared under state; did you mean "score"?`,
-	"on-notify: [{claer: score}]":                          `did you mean "clear"?`,
+	"on-notify: [{clears: score}]":                         `did you mean "clear"?`,
 	"on-notify: [{when: true}]":                            "does nothing",
 	"on-notify:\n- clear: score\n  when: ! state.vip":      "takes a leading ! for a tag",
 	"on-notify:\n- clear: score\n  when: !state.vip":       "takes a leading ! for a tag",
@@ -41,7 +41,7 @@ var faults = map[string]string{
 	"on-notify: [{set: {last-seen: today}}]":               "text needs quotes of its own",
 	"on-notify: [{set: {score: row.name}}]":                "gives string, and Long is needed",
 	"on-notify: [{set: {score: 1.5}}]":                     "gives double, and Long is needed",
-	"on-notify: [{set: {profile: {nmae: row.name}}}]":      `did you mean "name"?`,
+	"on-notify: [{set: {profile: {names: row.name}}}]":     `did you mean "name"?`,
 	`on-notify: [{set: {profile: "{'level': 'high'}"}}]`:   "field level: the expression gives string",
 	"on-notify: [{set: {profile: {name: row.name}}}]":      "field level: it cannot be null",
 	"on-notify: [{put: {state: score, key: 1, value: 1}}]": "put is for map and broadcast state",

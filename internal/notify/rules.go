@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -95,6 +96,8 @@ func (p *Program) compileExpression(n *yaml.Node, want *values.Shape, inBroadcas
 	text := n.Value
 	if textfile.IsNull(n) && text != "" {
 		text = "null"
+	} else if n.Tag == "!!bool" {
+		text = strings.ToLower(text)
 	} else if n.Kind != yaml.ScalarNode || text == "" {
 		return nil, p.errorf(n, "an expression is needed here; quote one that starts with [ or {")
 	}

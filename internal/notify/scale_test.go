@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,11 +57,9 @@ func generate(t testing.TB, dir string, keys int) {
 	check(t, writer.Commit(t.Context(), nil))
 }
 
-var raiseScores = function("scores", `
-state: [{name: score, scope: set}]
-on-notify:
-  - {when: key % 10 != row.id, set: {score: state.score + 1}}
-  - {when: key % 10 == row.id, clear: score, clear-timers: true}`)
+func raiseScores(t testing.TB) string {
+	return string(must(os.ReadFile(sampletest.Path("../functions/bulk.yaml")))(t))
+}
 
 // There are enough changes for the working store to flush some in the middle of a pass.
 func TestManySets(t *testing.T) {
@@ -68,7 +67,7 @@ func TestManySets(t *testing.T) {
 	t.Parallel()
 	c := &copyOf{t, filepath.Join(t.TempDir(), "savepoint")}
 	generate(t, c.dir, keys)
-	c.notify(raiseScores, `{"id": 0}`, `{"id": 1}`).counts(t, keys+keys*9/10, keys+keys*9/10, keys/5, 0)
+	c.notify(raiseScores(t), `{"id": 0}`, `{"id": 1}`).counts(t, keys+keys*9/10, keys+keys*9/10, keys/5, 0)
 	c.notify(function("scores", everyState+`on-notify:
   - {when: "key % 10 < 2 || state.score != key + 2 || size(timers) != 1", emit: {}}`), `{}`).counts(t, keys*8/10, 0, 0, 0)
 }
@@ -83,7 +82,7 @@ func BenchmarkNotify(b *testing.B) {
 		fmt.Fprintf(&users, "{\"id\": %d}\n", i*997)
 	}
 	for name, test := range map[string][2]string{
-		"change every set":  {raiseScores, `{"id": 0}`},
+		"change every set":  {raiseScores(b), `{"id": 0}`},
 		"erase 1000 by key": {function("scores", everyState+`on-notify: [{when: key == row.id, clear: "*"}]`), users.String()},
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -89,7 +89,7 @@ func TestOnlyWrittenValuesGetANewStamp(t *testing.T) {
 		list, byID := c.held("ttl-lines", "2"), c.held("ttl-lines-by-id", "2")
 		c.notify(function("orders", `
 state:
-  - {name: ttl-lines, scope: set, as: lines, type: "List<`+line+`>"}
+  - {name: ttl-lines, scope: set, as: lines, type: "`+line+`"}
   - {name: ttl-lines-by-id, scope: set, as: byID, type: "Map<Long, `+line+`>"}
 on-notify:
   - when: key == 2

@@ -19,7 +19,7 @@ import (
 // A serialized key is never a prefix of another, so within a slot each set's entries lie together, and
 // sets come in the same order in every slot.
 const (
-	slotSize  = 2
+	slotSize  = workstore.SectionSize
 	groupSize = 2
 )
 
@@ -56,7 +56,7 @@ func splitPair(key, value []byte) (id []byte, r record) {
 
 // load copies the slots' entries from the savepoint. With checkKeys it also sets irregular.
 func (w *working) load(ctx context.Context, checkKeys bool) error {
-	loader := w.store.NewLoader(slotSize)
+	loader := w.store.NewLoader()
 	for range w.program.keyed {
 		w.groups = append(w.groups, map[int]bool{})
 	}

@@ -99,9 +99,9 @@ func (s *Shape) HasWideNull(value any) bool {
 }
 
 // WithNames gives the nameless rows of a stored serializer the field names of one that a user wrote.
-// Names that the savepoint holds stay.
+// That may also be the stored one's only row, alone. Names that the savepoint holds stay.
 func WithNames(stored, written *snapshot.Node) (*snapshot.Node, error) {
-	if !stored.Equal(written) {
+	if rows := stored.Rows(); !stored.Equal(written) && (len(rows) != 1 || !rows[0].Equal(written)) {
 		return nil, fmt.Errorf("the savepoint holds %s; only the names of fields may differ from that", stored)
 	}
 	return stored.WithRowNames(written.RowNames()), nil

@@ -59,7 +59,8 @@ func convert(v ref.Val, shape *values.Shape) (any, error) {
 				return nil, err
 			}
 			return shape.NewRecord(fields, nil), shape.CheckNulls(fields)
-		} else if shape.Kind == values.Map {
+		}
+		if shape.Kind == values.Map {
 			return convertMap(v, shape)
 		}
 	case traits.Lister:
@@ -102,11 +103,14 @@ func convertLeaf(v ref.Val, shape *values.Shape) (value any, ok bool, err error)
 		overflows := math.IsInf(float64(float32(real)), 0) && !math.IsInf(float64(real), 0)
 		return float32(real), (isReal || isWhole) && !overflows, nil
 	case values.Decimal:
-		if number, isNumber := toDecimal(v).(*decimal); isNumber {
-			if value, err = shape.FromNumber(number.value, number.scale); err != nil {
-				err = fmt.Errorf("%w; round(number, digits) rounds", err)
-			}
+		switch number := toDecimal(v).(type) {
+		case *decimal:
+			value, err = shape.FromNumber(number.value, number.scale)
 			return value, true, err
+		case *types.Err:
+			if v.Type() == types.DoubleType {
+				return nil, false, number
+			}
 		}
 	case values.String, values.Date, values.Time:
 		if text, isText := v.(types.String); isText {

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 
@@ -21,6 +22,8 @@ const (
 	maxDecimalBits  = 8192
 	maxDecimalScale = 1000
 )
+
+const doubleDigits = 15
 
 var decimalType = types.NewOpaqueType("decimal").WithTraits(traits.AdderType | traits.SubtractorType |
 	traits.MultiplierType | traits.DividerType | traits.NegatorType | traits.ComparerType)
@@ -48,7 +51,11 @@ func decimalOf(v rowdata.DecimalValue) ref.Val {
 	return newDecimal(number.Quo(number, values.Pow10(v.Scale)), v.Scale)
 }
 
-// toDecimal takes a double as the shortest decimal that stands for it, which for a literal is what was written.
+// shortestDecimal is the shortest decimal that stands for a double.
+func shortestDecimal(v ref.Val) ref.Val { return parseDecimal(types.String(fmt.Sprint(v.Value()))) }
+
+// toDecimal takes a literal such as 10.5 as it was written. With more digits than every double keeps,
+// CEL may have rounded it already.
 func toDecimal(v ref.Val) ref.Val {
 	switch v := v.(type) {
 	case *decimal:
@@ -56,7 +63,11 @@ func toDecimal(v ref.Val) ref.Val {
 	case types.Int:
 		return newDecimal(big.NewRat(int64(v), 1), 0)
 	case types.Double:
-		return parseDecimal(types.String(strconv.FormatFloat(float64(v), 'g', -1, 64)))
+		short, _ := strconv.ParseFloat(strconv.FormatFloat(float64(v), 'g', doubleDigits, 64), 64)
+		if short != float64(v) || math.Abs(short) >= math.Pow10(doubleDigits) {
+			return types.NewErr("the double %v may have lost digits; write it as decimal('…')", float64(v))
+		}
+		return shortestDecimal(v)
 	}
 	return types.MaybeNoSuchOverloadErr(v)
 }
@@ -158,7 +169,7 @@ func decimalFunctions() []cel.EnvOption {
 		cel.Function("decimal",
 			cel.Overload("decimal_from_string", one(cel.StringType), decimalType, cel.UnaryBinding(parseDecimal)),
 			cel.Overload("decimal_from_int", one(cel.IntType), decimalType, cel.UnaryBinding(toDecimal)),
-			cel.Overload("decimal_from_double", one(cel.DoubleType), decimalType, cel.UnaryBinding(toDecimal))),
+			cel.Overload("decimal_from_double", one(cel.DoubleType), decimalType, cel.UnaryBinding(shortestDecimal))),
 		cel.Function("round", cel.Overload("round_decimal", []*cel.Type{decimalType, cel.IntType}, decimalType, cel.BinaryBinding(round))),
 		cel.Function(operators.Negate, cel.Overload("negate_decimal", one(decimalType), decimalType)),
 	}

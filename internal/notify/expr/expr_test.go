@@ -62,6 +62,7 @@ func TestResults(t *testing.T) {
 		"[[1, 2][row.part.a], {'b': 3}[row.part.b], {'a': 1} in [{'a': 1}]]": "[2,3,true]",
 		"row.list[row.part.a]":                     "error: null",
 		"row.big * row.big":                        "error: integer overflow",
+		"row.price + 1234567890123456.78":          "error: may have lost digits",
 		"row.price / 0":                            "error: division by zero",
 		"decimal(1) / 3":                           "error: no end of digits",
 		"int(row.price)":                           "error: integer overflow",

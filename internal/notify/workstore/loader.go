@@ -23,21 +23,17 @@ const (
 // Loader fills a store from pairs in any order, several times faster than Set: it sorts a run of them
 // in memory and hands it to Pebble as finished tables. Of two pairs with one key, the later stays.
 type Loader struct {
-	store *Store
-	// section is the length of the key prefix at whose changes tables are cut. When each section's
-	// keys come roughly in order, tables do not overlap and Pebble has nothing to compact.
-	section, limit int
-	data           []byte
-	spans          []span
-	tables         int
+	store  *Store
+	limit  int
+	data   []byte
+	spans  []span
+	tables int
 }
 
 type span struct{ start, value, end int }
 
-// NewLoader returns a loader for keys of at least section bytes.
-func (s *Store) NewLoader(section int) *Loader {
-	return &Loader{store: s, section: section, limit: runSize}
-}
+// NewLoader returns a loader for a store that has not been edited yet.
+func (s *Store) NewLoader() *Loader { return &Loader{store: s, limit: runSize} }
 
 // Add copies a pair.
 func (l *Loader) Add(ctx context.Context, key, value []byte) error {
@@ -65,7 +61,7 @@ func (l *Loader) flushAbove(ctx context.Context, size int) error {
 	rest := slices.CompactFunc(l.spans, func(a, b span) bool { return bytes.Equal(l.key(a), l.key(b)) })
 	var paths []string
 	for len(rest) > 0 {
-		section, n := l.key(rest[0])[:l.section], 1
+		section, n := l.key(rest[0])[:SectionSize], 1
 		for n < len(rest) && bytes.HasPrefix(l.key(rest[n]), section) {
 			n++
 		}

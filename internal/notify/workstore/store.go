@@ -4,6 +4,7 @@ package workstore
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -37,6 +38,17 @@ type Store struct {
 	fail   context.CancelCauseFunc
 }
 
+// SectionSize is the length of the key prefix at whose changes tables are cut. No key may be shorter.
+// When each section is written roughly in order, tables do not overlap and there is little to compact.
+const SectionSize = 2
+
+func endOfSection(key []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	if len(key) >= SectionSize && binary.BigEndian.Uint16(key) < math.MaxUint16 {
+		end = binary.BigEndian.AppendUint16(nil, binary.BigEndian.Uint16(key)+1)
+	}
+	return pebble.SpanPolicy{}, end, nil
+}
+
 // Open makes an empty store in a new folder under parent, or under the system's temporary folder.
 func Open(parent string) (*Store, error) { return open(parent, vfs.Default) }
 
@@ -55,6 +67,7 @@ func open(parent string, fs vfs.FS) (*Store, error) {
 		MemTableStopWritesThreshold: 100, L0StopWritesThreshold: math.MaxInt32,
 	}
 	s.options.Levels[0].BlockSize = 32 << 10
+	s.options.Experimental.SpanPolicyFunc = endOfSection
 	s.options.EnsureDefaults()
 	if s.db, err = pebble.Open(filepath.Join(folder.path, "db"), s.options); err != nil {
 		return nil, errors.Join(s.Explain(err), folder.remove())

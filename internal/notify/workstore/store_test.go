@@ -45,7 +45,7 @@ func TestOverlappingRunsAndEditsEqualAMap(t *testing.T) {
 	pair := func() (key, value string) {
 		return fmt.Sprint(random.IntN(3), random.IntN(2000)), fmt.Sprint(random.Int())
 	}
-	loader := store.NewLoader(1)
+	loader := store.NewLoader()
 	loader.limit = 20_000
 	for range 5000 {
 		key, value := pair()
@@ -84,7 +84,7 @@ func TestAFullDiskIsAnErrorAndNotAHang(t *testing.T) {
 	check(t, err)
 	full.Store(true)
 	for i := 0; i < 1000 && err == nil; i++ {
-		err = store.Set(fmt.Append(nil, i), make([]byte, 100_000))
+		err = store.Set(fmt.Append(nil, 0, i), make([]byte, 100_000))
 	}
 	if !errors.Is(err, errorfs.ErrInjected) || !strings.Contains(err.Error(), "--work-dir") {
 		t.Errorf("got %v", err)
