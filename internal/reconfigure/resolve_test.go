@@ -95,6 +95,7 @@ var cases = []struct{ name, old, new, want string }{
 	{"TTL switched on", "TtlAware<Long>", "TtlAware<Ttl<Long, Long>>", "migrate"},
 
 	{"Avro spelled otherwise", record(field("a", `"int"`)), record(`{"doc":"new", "name":"a", "type":{"type":"int"}}`), "as-is"},
+	{"Avro fixed documented", record(field("a", `{"type":"fixed","name":"F","size":1}`)), record(field("a", `{"type":"fixed","name":"F","size":1,"doc":"new"}`)), "as-is"},
 	{"Avro promoted", record(field("a", `"int"`)), record(field("a", `["null","long"]`)), "migrate"},
 	{"Avro narrowed", record(field("a", `{"type":"array","items":"long"}`)), record(field("a", `{"type":"array","items":"int"}`)), "rejected avro-incompatible@a"},
 	{"Avro field without default", record(), record(field("a", `"int"`)), "rejected avro-incompatible@a"},

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/hamba/avro/v2"
@@ -72,7 +73,10 @@ func avroIdentity(schema avro.Schema) string {
 			seen[named.FullName()] = true
 		}
 		if annotated, ok := schema.(interface{ Props() map[string]any }); ok {
-			fmt.Fprintf(&text, " %q %v", AvroLogicalType(schema), annotated.Props())
+			// The library keeps the documentation of a fixed type among its properties.
+			properties := maps.Clone(annotated.Props())
+			delete(properties, "doc")
+			fmt.Fprintf(&text, " %q %v", AvroLogicalType(schema), properties)
 		}
 		switch s := schema.(type) {
 		case *avro.RecordSchema:

@@ -22,12 +22,8 @@ import (
 //	record                     its fields
 var avroSizes = map[avro.Type]int{avro.Null: 0, avro.Boolean: 1, avro.Int: 4, avro.Float: 4, avro.Enum: 4, avro.Long: 8, avro.Double: 8}
 
-const (
-	// maxAvroDepth bounds recursive records. Java's own stack ends not far beyond.
-	maxAvroDepth = 5000
-	// maxEmptyValues bounds how many values a decoder builds beyond one for each byte.
-	maxEmptyValues = 1 << 16
-)
+// maxAvroDepth bounds recursive records.
+const maxAvroDepth = 5000
 
 // avroWalkers holds the walkers of the records met so far, so that a record can refer to itself.
 type avroWalkers map[*avro.RecordSchema]*Walker

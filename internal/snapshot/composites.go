@@ -20,12 +20,7 @@ func compositeCodecs() []*codec {
 func listCodec(kind Kind, class string) *codec {
 	return plainComposite(1, 1).codec(codec{
 		kind: kind, classes: []string{class}, open: true,
-		frame: func(n *Node, children []Walker) Walker {
-			if n.Children[0].Size() == 0 {
-				return skipBytes(4)
-			}
-			return counted(children[0])
-		},
+		frame:  listOf(child(0)).frame,
 		decode: listOf(child(0)).decode,
 		encode: encoder(func(out []byte, n *Node, items []any) ([]byte, error) {
 			return encodeItems(out, items, n.Children[0].Encode)

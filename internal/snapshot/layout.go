@@ -88,13 +88,13 @@ func record(members ...namedLayout) layout {
 	}
 }
 
-// listOf is an i32 count and that many items, each of at least one byte.
+// listOf is an i32 count and that many items.
 func listOf(item layout) layout {
 	return layout{
 		frame: func(n *Node, children []Walker) Walker { return counted(item.frame(n, children)) },
 		decode: func(n *Node, d *javaio.Decoder) any {
 			items := []any{}
-			for count := d.Count(1); count > 0 && d.Err() == nil; count-- {
+			for count := decodableCount(d); count > 0 && d.Err() == nil; count-- {
 				items = append(items, item.decode(n, d))
 			}
 			return items

@@ -58,13 +58,10 @@ func binaryRowCodec() *codec {
 // elements that are not null.
 func linkedListCodec() *codec {
 	start := func(n *Node, d *javaio.Decoder) (count int, nulls mask) {
-		if n.Legacy {
-			return d.Count(1), nil
+		if count = decodableCount(d); !n.Legacy {
+			nulls = readMask(d, count)
 		}
-		if count = int(d.I32()); count < 0 {
-			d.Corruptf("a list has %d elements", count)
-		}
-		return count, readMask(d, count)
+		return count, nulls
 	}
 	return evolvedComposite(2, 3, 1).codec(codec{
 		kind: "LinkedList", classes: []string{innerSnapshot(tablePackage, "LinkedList")}, open: true,

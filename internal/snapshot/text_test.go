@@ -130,6 +130,14 @@ func TestDamagedValuesAreErrors(t *testing.T) {
 	}
 }
 
+func TestListsOfValuesWithoutBytes(t *testing.T) {
+	for tree, want := range map[string]string{"List<Tuple<NullValue>>": "[[null], [null]]", "LinkedList<LEGACY, NullValue>": "[null, null]"} {
+		if value, err := readWhole(t, mustParse(t, tree), []byte{0, 0, 0, 2}); err != nil || show(value) != want {
+			t.Errorf("%s: got %s, %v", tree, show(value), err)
+		}
+	}
+}
+
 func TestSubclassesOfAllSubtasksMerge(t *testing.T) {
 	first := mustParse(t, "List<Pojo<'P', f Pojo<'F'>, CACHED Pojo<'R'>>>")
 	second := mustParse(t, "List<Pojo<'P', f Pojo<'F', CACHED Pojo<'G'>>, CACHED Pojo<'Q'>>>")

@@ -121,10 +121,34 @@ func inSequence(walkers ...Walker) Walker {
 // counted walks an i32 count and that many items.
 func counted(item Walker) Walker {
 	return func(c *Cursor) {
-		for n := c.Count(1); n > 0 && c.Err() == nil; n-- {
-			item(c)
+		// Items without bytes, such as a NullValue, leave nothing to walk.
+		n := itemCount(&c.Decoder)
+		for start := c.Offset(); n > 0 && c.Err() == nil; n-- {
+			if item(c); c.Offset() == start {
+				return
+			}
 		}
 	}
+}
+
+func itemCount(d *javaio.Decoder) int {
+	count := int(d.I32())
+	if count < 0 {
+		d.Corruptf("a collection has %d items", count)
+	}
+	return count
+}
+
+// maxEmptyValues bounds how many values a decoder builds beyond one for each byte.
+const maxEmptyValues = 1 << 16
+
+// decodableCount is an itemCount that is safe to build values for.
+func decodableCount(d *javaio.Decoder) int {
+	count := itemCount(d)
+	if int64(count) > 8*d.Remaining()+maxEmptyValues {
+		d.Skip(int64(count))
+	}
+	return count
 }
 
 // unlessNull walks a null flag and, when it is clear, the value.

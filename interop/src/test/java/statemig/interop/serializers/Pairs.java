@@ -47,7 +47,8 @@ final class Pairs {
         if (depth < 3 && random.nextInt(5) < 2) {
             return composite(pick(composites), depth);
         }
-        return oneIn(25) ? new Pair(terminal(depth).before(), terminal(depth).after()) : terminal(depth);
+        // Two unrelated serializers can meet any hazard by chance.
+        return oneIn(25) ? new Pair(terminal(depth).before(), terminal(depth).after(), EnumSet.allOf(Hazard.class)) : terminal(depth);
     }
 
     private Pair terminal(int depth) throws Exception {
