@@ -34,7 +34,8 @@ func usageErrorf(format string, args ...any) error { return usageError{fmt.Error
 
 // exitCode prints an error and classifies it.
 func exitCode(ctx context.Context, err error, stderr io.Writer) int {
-	code, message := exitSavepoint, ""
+	code := exitSavepoint
+	var message string
 	var inFile *textfile.Error
 	var usage usageError
 	switch {

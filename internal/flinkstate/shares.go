@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"statemig/internal/javaio"
 	"statemig/internal/metadata"
@@ -16,7 +17,10 @@ import (
 	"statemig/internal/storage"
 )
 
-const shareFormat = 1
+const (
+	shareFormat   = 1
+	receiptPrefix = filePrefix + "share-"
+)
 
 // ErrUnfinishedShares means that a commit was asked for before every share was done.
 var ErrUnfinishedShares = errors.New("not every share is done")
@@ -130,7 +134,7 @@ func (s *Shares) Parts(share int) []*savepoint.Part {
 }
 
 func (s *Shares) receiptName(share int) string {
-	return fmt.Sprintf("%sshare-%d-of-%d.json", filePrefix, share, s.count)
+	return fmt.Sprintf("%s%d-of-%d.json", receiptPrefix, share, s.count)
 }
 
 // Committed reports whether this very job has been committed. Any other savepoint, or a stranger's
@@ -140,7 +144,14 @@ func (s *Shares) Committed(ctx context.Context) (bool, error) {
 		existing, err := Open(ctx, s.folder, Options{})
 		if err == nil {
 			ours := slices.ContainsFunc(existing.catalog.Metadata.Streams(), s.wrote)
-			if err := existing.Close(); ours || err != nil {
+			if ours {
+				// The commit may have died before it had removed the receipts.
+				receipts := slices.DeleteFunc(existing.debris(), func(name string) bool { return !strings.HasPrefix(name, receiptPrefix) })
+				if err = s.folder.Sync(ctx); err == nil {
+					_, err = removeAll(ctx, s.folder, receipts)
+				}
+			}
+			if err = errors.Join(err, existing.Close()); ours || err != nil {
 				return ours, err
 			}
 		}
