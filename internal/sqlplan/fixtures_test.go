@@ -155,8 +155,16 @@ func TestFlinksOwnSavepointsFitTheirPlans(t *testing.T) {
 			plan := judge(t, readPlan(t, path), readPlan(t, path), openCatalog(t, filepath.Dir(path)), Options{})
 			requireAsIs(t, plan)
 			requireAsIs(t, judge(t, readPlan(t, path), readPlan(t, path), must(Catalog(readPlan(t, path))), Options{}))
-			for _, f := range findingsOf(plan) {
-				t.Log(f.Code, f.Message)
+			requireFindings(t, plan, "", "")
+
+			// Other descriptions keep the plans from pairing as copies, so each node is found by its structure.
+			shifted := must(Parse("shifted", renumbered(edited(t, path, `"description" : "`, `"description" : "new `), func(id int) int { return id + 1000 })))
+			plan = judge(t, readPlan(t, path), shifted, openCatalog(t, filepath.Dir(path)), Options{})
+			requireFindings(t, plan, "", "")
+			for _, op := range plan.Operators {
+				if _, owned := shifted.uids()[op.Operator.ID]; op.Operator.HasState() && op.Edit == nil && !owned {
+					t.Errorf("operator %s keeps its old id", op.Operator.Label())
+				}
 			}
 		})
 	}

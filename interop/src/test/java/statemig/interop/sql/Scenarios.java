@@ -107,6 +107,10 @@ final class Scenarios {
         return List.of(
                 new Scenario("aggregate-append", perCustomer(plain + ", " + unmergeable, "orders")),
                 new Scenario("aggregate-retract", perCustomer(views + ", " + unmergeable, "order_changes")).withTtl(),
+                // statemig knows nothing of ARRAY_AGG's accumulator, as of a user's function.
+                new Scenario("aggregate-others",
+                        perCustomer("[+LISTAGG(coupon, ';'), AVG(discount),+] ARRAY_AGG(amount), LISTAGG(item, '/')", "order_changes"),
+                        perCustomer("COUNT(DISTINCT item)[+, COUNT(DISTINCT item) FILTER (WHERE discount > 0)+]", "orders")),
                 new Scenario("aggregate-drop", perCustomer("[-MAX(price) AS dearest, COUNT(DISTINCT price) AS prices,-] MIN(amount), "
                         + "[+COUNT(*),+] COUNT(DISTINCT item)", "order_changes"))
                         .migrateWith("--drop-field", "dearest", "--drop-field", "prices"),
@@ -147,6 +151,12 @@ final class Scenarios {
                         JOIN customer_changes c ON o.customer = c.id""").migrateWith("--widen"),
                 new Scenario("phases-change", perWindow("[+COUNT(discount),+] SUM(amount)", HOP))
                         .set(PHASES, "[-ONE_PHASE-][+TWO_PHASE+]"),
+                new Scenario("chain-loses-ttl", """
+                        SELECT m.*, c.name, [+c.tier,+] fourth.address FROM (
+                          SELECT customer, [+COUNT(discount) AS discounts,+] MAX(amount) AS most FROM orders GROUP BY customer) m
+                        JOIN customer_changes c ON m.customer = c.id
+                        JOIN customers fourth ON fourth.id = 4""")
+                        .set("table.exec.state.ttl", "[-36500 d-]"),
                 new Scenario("ttl-switched-on", perCustomer("[+COUNT(discount),+] MAX(amount)", "order_changes"))
                         .set("table.exec.state.ttl", "[+36500 d+]"));
     }
