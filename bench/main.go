@@ -39,7 +39,7 @@ func parseFlags() options {
 	flag.StringVar(&o.peerHeap, "peer-heap", "10g", "the State Processor API's Java heap")
 	flag.BoolVar(&o.inputsOnly, "inputs-only", false, "write the rows' inputs and measure nothing")
 	rows := flag.String("rows", "default", "rows to measure; default is all but "+strings.Join(rowNames(true), ", ")+
-		". Also: all, "+strings.Join(rowNames(false), ", "))
+		". Also: all, shapes, "+strings.Join(rowNames(false), ", "))
 	verify := flag.String("verify", "migrate,peer", "rows whose output Flink restores and reads back; or all, or none")
 	flag.Parse()
 	o.rows, o.verify = strings.Split(*rows, ","), strings.Split(*verify, ",")
@@ -50,7 +50,7 @@ func run(o options) (err error) {
 	if o.keys < 1 || o.runs < 1 {
 		return errors.New("-keys and -runs must be at least 1")
 	}
-	known := slices.Concat(rowNames(false), rowNames(true), []string{"default", "all", "none"})
+	known := slices.Concat(rowNames(false), rowNames(true), []string{"default", "shapes", "all", "none"})
 	for _, name := range slices.Concat(o.rows, o.verify) {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("no row is called %q; -help lists them", name)
@@ -66,7 +66,8 @@ func run(o options) (err error) {
 	}
 	var chosen []row
 	for _, r := range b.table() {
-		if picks(o.rows, r.name) || !r.optional && slices.Contains(o.rows, "default") {
+		if picks(o.rows, r.name) || !r.optional && slices.Contains(o.rows, "default") ||
+			strings.HasPrefix(r.name, shapePrefix) && slices.Contains(o.rows, "shapes") {
 			chosen = append(chosen, r)
 		}
 	}

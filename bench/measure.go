@@ -61,14 +61,17 @@ func runAll(commands ...command) error {
 	return nil
 }
 
-// write has Flink write an input, unless an earlier run has.
+// write makes an input, unless an earlier run has.
 func (b bench) write(in input) error {
 	if _, err := os.Stat(b.savepoint(in)); err == nil {
 		return nil
 	}
-	fmt.Fprintln(os.Stderr, "Flink writes", b.savepoint(in))
+	fmt.Fprintln(os.Stderr, "writing", b.savepoint(in))
 	if err := os.RemoveAll(b.folder(in)); err != nil {
 		return err
+	}
+	if shape, isShape := strings.CutPrefix(in.workload, shapePrefix); isShape {
+		return runAll(command{args: []string{"go", "run", "./bench/shapes", shape, strconv.Itoa(in.keys), b.folder(in)}})
 	}
 	return runAll(flink(helperJVM, "bench.Write", in.workload, strconv.Itoa(in.keys), b.folder(in)))
 }

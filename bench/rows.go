@@ -65,7 +65,19 @@ func (b bench) table() []row {
 		{name: "peer", subject: migrating, reference: b.peer(bulk), maxRatio: 1.0 / 20, optional: true},
 		{name: "migrate-10x", subject: b.migrating(tenTimes), reference: migrating, maxRatio: 11, maxMegabytes: 64, optional: true},
 		{name: "check-10x", subject: b.reading(tenTimes, "check"), reference: copying, maxRatio: 0.05, optional: true},
+		b.shape("fields", 500), b.shape("elements", 1_000_000), b.shape("groups", 32_768), b.shape("subtasks", 2000), b.shape("inline", 500),
 	}
+}
+
+// shapePrefix marks the workloads that ./shapes writes. Their keys is the size of the shape.
+const shapePrefix = "shape-"
+
+// shape compares a shape with itself at a quarter of the size: time must grow no faster than size.
+func (b bench) shape(name string, size int) row {
+	name = shapePrefix + name
+	whole, quarter := b.migrating(input{name, size}), b.migrating(input{name, size / 4})
+	whole.migrates, quarter.migrates, quarter.label = false, false, "a quarter of the size"
+	return row{name: name, subject: whole, reference: quarter, maxRatio: 4.4, optional: true}
 }
 
 func rowNames(optional bool) (names []string) {
