@@ -102,7 +102,8 @@ func (w *walk) unreadable(state *savepoint.State, target *snapshot.Node) {
 
 // sameKeyPart allows what Flink allows of a key or a namespace: reconfiguring, but no migration.
 func (w *walk) sameKeyPart(code finding.Code, what string, stored, expected *snapshot.Node) {
-	if expected == nil {
+	// No job is keyed by the void namespace: it stands for a key that a baseline leaves out.
+	if expected == nil || code == finding.KeyChanged && stored != nil && stored.Kind == snapshot.VoidNamespace {
 		return
 	}
 	if stored == nil {
