@@ -1,0 +1,3 @@
+version: 1
+operators:
+  - {operator: nested, rename: renamed}
