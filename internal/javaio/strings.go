@@ -114,19 +114,23 @@ func AppendUTF(out []byte, text string) []byte {
 	return out
 }
 
+const maxVarint = 5
+
 // Varint reads seven bits a byte, the low group first.
 func (d *Decoder) Varint() uint32 {
 	var v uint32
-	for shift := 0; shift < 35; shift += 7 {
+	for shift := 0; shift < 7*maxVarint; shift += 7 {
 		b := d.U8()
 		v |= uint32(b&0x7f) << shift
 		if b < 0x80 {
 			return v
 		}
 	}
-	d.Corruptf("a variable-length number has more than five bytes")
+	d.overlongVarint()
 	return 0
 }
+
+func (d *Decoder) overlongVarint() { d.Corruptf("a variable-length number has more than five bytes") }
 
 // stringUnits reads the prefix of Flink's StringValue, varint(units + 1), where 0 is null.
 func (d *Decoder) stringUnits() (n int, ok bool) {
@@ -150,10 +154,14 @@ func (d *Decoder) Str() (text string, ok bool) {
 // SkipStr steps over a StringValue.
 func (d *Decoder) SkipStr() {
 	n, _ := d.stringUnits()
-	for n > 0 && d.err == nil {
+	for continued := 0; n > 0 && d.err == nil; {
 		// Each unit ends in the one byte that has its top bit clear.
 		for _, b := range d.Bytes(n) {
-			n -= int(^b >> 7)
+			if b < 0x80 {
+				n, continued = n-1, 0
+			} else if continued++; continued == maxVarint {
+				d.overlongVarint()
+			}
 		}
 	}
 }
