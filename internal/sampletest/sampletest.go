@@ -140,7 +140,7 @@ func operatorItem(state *savepoint.State, data []byte) string {
 		entries = append(entries, fmt.Sprintf("%x", c.Since(start)))
 	}
 	slices.Sort(entries)
-	return fmt.Sprint(entries, c.Rest(), c.Err())
+	return fmt.Sprintf("%v %x %v", entries, c.Rest(), c.Err())
 }
 
 // Load opens and reads a savepoint.

@@ -70,7 +70,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFaultsHaveALineAndAColumn(t *testing.T) {
 	for _, c := range [][3]string{
 		{"version: 1", "version: 2", "1:10: schema file version 2"},
-		{"    name: lines", "    nmae: lines", `8:5: "nmae" is not a key of a state (did you mean "name"?)`},
+		{"    name: lines", "    namee: lines", `8:5: "namee" is not a key of a state (did you mean "name"?)`},
 		{"    name: lines\n", "", "7:5: a state needs operator: and name:"},
 		{"quantity INT,", "quantity LONG,", "11:29: LONG is not a SQL type; inside a ROW write BIGINT"},
 		{"type: List<ROW<quantity INT,", "type: >\n      List<ROW<\n        quantity LONG,", "13:18: LONG is not a SQL type"},
