@@ -12,6 +12,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
+
+	"statemig/internal/storage"
 )
 
 // stagedFile is a Pebble table file on its way to ingestion. Close syncs it.
@@ -21,16 +23,14 @@ type stagedFile struct {
 }
 
 func (f folder) stage(name string) (*stagedFile, error) {
-	const writeBackEvery = 8 << 20
 	path := f.path(stagedPrefix + name + ".sst")
 	file, err := f.fs.Create(path, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return nil, err
 	}
-	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: writeBackEvery})
 	// Row blocks copy a large value less often than columnar ones do, and compression
 	// would cost several times as much as all the rest of a migration.
-	return &stagedFile{path: path, Writer: sstable.NewWriter(objstorageprovider.NewFileWritable(file), sstable.WriterOptions{
+	return &stagedFile{path: path, Writer: sstable.NewWriter(objstorageprovider.NewFileWritable(storage.SyncBehind(file)), sstable.WriterOptions{
 		TableFormat:        sstable.TableFormatPebblev4,
 		Compression:        sstable.NoCompression,
 		BlockSize:          32 << 10,

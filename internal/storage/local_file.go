@@ -9,9 +9,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// writebackStep is how much is written before the kernel is asked to start
-// flushing it. The disk then works while we do, and the final sync is short.
-const writebackStep = 8 << 20
+// kernelCopyStep is how much the kernel copies between looks at the context.
+const kernelCopyStep = 8 << 20
 
 type localFile struct {
 	file    readable
@@ -67,12 +66,11 @@ func (r *localRange) Read(p []byte) (int, error) {
 type localWriter struct {
 	ctx       context.Context
 	fs        vfs.FS
-	file      vfs.File // nil once closed
+	file      *syncedBehind // nil once closed
 	path      string
 	finalPath string // where Commit moves the file, if anywhere
 
-	size, flushed int64
-	err           error // the first failure; a file with a gap must never commit
+	err error // the first failure; a file with a gap must never commit
 }
 
 func (w *localWriter) check() error {
@@ -88,16 +86,7 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	}
 	n, err := w.file.Write(p)
 	w.err = localError("write", w.path, err)
-	w.advance(int64(n))
 	return n, w.err
-}
-
-func (w *localWriter) advance(n int64) {
-	w.size += n
-	if pending := w.size - w.flushed; pending >= writebackStep && w.fs == vfs.Default {
-		startWriteback(w.file.Fd(), w.flushed, pending)
-		w.flushed = w.size
-	}
 }
 
 // copyInKernel copies as much as the kernel will. Where it stops, for any
@@ -107,12 +96,12 @@ func (w *localWriter) copyInKernel(src *localFile, off, n int64) (done int64, er
 		if err := w.check(); err != nil {
 			return done, err
 		}
-		step := copyFileRange(w.file.Fd(), src.file.Fd(), off+done, int(min(n-done, writebackStep)))
+		step := copyFileRange(w.file.Fd(), src.file.Fd(), off+done, int(min(n-done, kernelCopyStep)))
 		if step <= 0 {
 			break
 		}
 		done += step
-		w.advance(step)
+		w.file.wrote(step)
 	}
 	return done, nil
 }

@@ -2,11 +2,6 @@ package storage
 
 import "golang.org/x/sys/unix"
 
-// startWriteback is only a hint: the final sync reports any fault.
-func startWriteback(fd uintptr, off, n int64) {
-	_ = unix.SyncFileRange(int(fd), off, n, unix.SYNC_FILE_RANGE_WRITE)
-}
-
 // copyFileRange appends up to n bytes to dst, and returns 0 if it cannot.
 func copyFileRange(dst, src uintptr, off int64, n int) int64 {
 	done, err := unix.CopyFileRange(int(src), &off, int(dst), nil, n, 0)
