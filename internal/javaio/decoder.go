@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 )
 
 // A file decoder's read-ahead doubles from the first size to the second while it reads straight on.
@@ -191,4 +192,13 @@ func (d *Decoder) Count(itemSize int) int {
 }
 
 // Blob reads an int count and that many bytes.
-func (d *Decoder) Blob() []byte { return d.Bytes(int(d.I32())) }
+func (d *Decoder) Blob() []byte {
+	// Every row is a blob, so the usual case makes no call.
+	if rest := d.buf[d.pos:]; len(rest) >= 4 && d.err == nil {
+		if end := 4 + uint64(binary.BigEndian.Uint32(rest)); end <= uint64(min(len(rest), math.MaxInt32)) {
+			d.pos += int(end)
+			return rest[4:end:end]
+		}
+	}
+	return d.Bytes(int(d.I32()))
+}

@@ -64,9 +64,9 @@ func Scan(ctx context.Context, source savepoint.Reader, options Options) (*Scann
 // check is a routine that looks inside every value, and at every key.
 type check struct {
 	routine
-	operator  *savepoint.Operator
-	keyType   *snapshot.Node
-	hashable  bool
+	operator *savepoint.Operator
+	// hash is nil where only Java can hash the key.
+	hash      func(*javaio.Decoder) int32
 	undecoded int64
 	// lastKey saves hashing the key of each entry of a map again.
 	lastKey   []byte
@@ -74,7 +74,7 @@ type check struct {
 }
 
 func newCheck(op *savepoint.Operator, state *savepoint.State) *check {
-	c := &check{routine: routine{kind: state.Kind}, operator: op, keyType: state.Key, lastGroup: -1}
+	c := &check{routine: routine{kind: state.Kind}, operator: op, lastGroup: -1}
 	if state.Kind != savepoint.Timer {
 		c.item = state.StoredItem().Checker()
 	}
@@ -84,7 +84,7 @@ func newCheck(op *savepoint.Operator, state *savepoint.State) *check {
 		c.mapKey = c.item
 	}
 	if state.Kind.Keyed() {
-		c.keys, c.hashable = savepoint.NewKeyLayout(op, state), state.Key.Hashable()
+		c.keys, c.hash = savepoint.NewKeyLayout(op, state), state.Key.Hasher()
 	}
 	return c
 }
@@ -117,11 +117,11 @@ func (c *check) entryKey(e *savepoint.Entry) error {
 		c.mapKey(cursor)
 	}
 	cursor.End("an entry's key")
-	if err := cursor.Err(); err != nil || !c.hashable || e.Group == c.lastGroup && bytes.Equal(key, c.lastKey) {
+	if err := cursor.Err(); err != nil || c.hash == nil || e.Group == c.lastGroup && bytes.Equal(key, c.lastKey) {
 		return err
 	}
 	cursor.Reset(key, 0)
-	if group := savepoint.KeyGroupOf(c.keyType.HashCode(&cursor.Decoder), c.operator.MaxParallelism); group != e.Group {
+	if group := savepoint.KeyGroupOf(c.hash(&cursor.Decoder), c.operator.MaxParallelism); group != e.Group {
 		return fmt.Errorf("%w: the key %#x belongs in key group %d, so Flink would never find it", javaio.ErrCorrupt, key[:min(len(key), 64)], group)
 	}
 	c.lastKey, c.lastGroup = append(c.lastKey[:0], key...), e.Group

@@ -243,13 +243,18 @@ func (c *container) badSlot(i int) error {
 // appendVariable appends a value and its padding to the row or array that starts at out[base].
 func appendVariable(out []byte, base int, value []byte) ([]byte, uint64) {
 	slot := ref(len(value), len(out)-base)
-	return append(append(out, value...), zeros[:-len(value)&7]...), slot
+	return appendPadding(append(out, value...), len(value)), slot
 }
 
 // closeVariable pads the value that was appended from out[start], and returns its slot.
 func closeVariable(out []byte, base, start int) ([]byte, uint64) {
 	size := len(out) - start
-	return append(out, zeros[:-size&7]...), ref(size, start-base)
+	return appendPadding(out, size), ref(size, start-base)
+}
+
+// appendPadding follows a value of that size. A whole word is one store, where a part of one is a call.
+func appendPadding(out []byte, size int) []byte {
+	return append(out, 0, 0, 0, 0, 0, 0, 0, 0)[:len(out)+(-size&7)]
 }
 
 func appendWideDecimal(out []byte, base int, value []byte) ([]byte, uint64) {

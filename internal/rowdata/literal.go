@@ -142,12 +142,18 @@ func ParseText(text string, t *Type) (value any, err error) {
 }
 
 var (
-	decimalText = regexp.MustCompile(`^[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,3})?$`)
+	decimalText = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
 	errInexact  = errors.New("the type is not precise enough")
 )
 
+// IsNumberText reports whether text is a decimal number that is short enough to compute with.
+func IsNumberText(text string) bool {
+	const maxLength = 1000
+	return len(text) <= maxLength && decimalText.MatchString(text)
+}
+
 func parseDecimal(text string, scale int) (DecimalValue, error) {
-	if !decimalText.MatchString(text) {
+	if !IsNumberText(text) {
 		return DecimalValue{}, strconv.ErrSyntax
 	}
 	exact, ok := new(big.Rat).SetString(text)

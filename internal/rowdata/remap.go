@@ -36,8 +36,8 @@ type remap struct {
 
 // slotMove has the byte positions of a field's slot and null bit in the old and the new row.
 type slotMove struct {
-	fromSlot, toSlot int32
-	fromNull, toNull int32
+	fromSlot, toSlot uint32
+	fromNull, toNull uint32
 	fromMask, toMask byte
 }
 
@@ -109,8 +109,8 @@ func isIdentity(from *Type, sources []FieldSource) bool {
 func locate(from, fromFields, to, toFields int) slotMove {
 	from = max(from, 0)
 	return slotMove{
-		fromSlot: int32(rowHeaderSize(fromFields) + from*slotSize), fromNull: int32(1 + from/8), fromMask: 1 << (from % 8),
-		toSlot: int32(rowHeaderSize(toFields) + to*slotSize), toNull: int32(1 + to/8), toMask: 1 << (to % 8),
+		fromSlot: uint32(rowHeaderSize(fromFields) + from*slotSize), fromNull: uint32(1 + from/8), fromMask: 1 << (from % 8),
+		toSlot: uint32(rowHeaderSize(toFields) + to*slotSize), toNull: uint32(1 + to/8), toMask: 1 << (to % 8),
 	}
 }
 
@@ -133,6 +133,20 @@ func (r *remap) addFill(s step, t *Type, value any) (err error) {
 	return nil
 }
 
+// copySlots has no branch on the null bits, which the processor cannot predict. Inlined, it runs
+// out of registers.
+//
+//go:noinline
+func copySlots(row, data []byte, moves []slotMove) {
+	for i := range moves {
+		m := &moves[i]
+		present := uint64((int64(data[m.fromNull]&m.fromMask) - 1) >> 63) // all ones, or zero for a NULL
+		row[m.toNull] |= m.toMask &^ byte(present)
+		from, to := int(m.fromSlot), int(m.toSlot)
+		binary.LittleEndian.PutUint64(row[to:to+slotSize], binary.LittleEndian.Uint64(data[from:from+slotSize])&present)
+	}
+}
+
 func (r *remap) append(out, data []byte) ([]byte, error) {
 	var src container
 	if err := src.openRow(data, r.oldFields); err != nil {
@@ -148,16 +162,8 @@ func (r *remap) append(out, data []byte) ([]byte, error) {
 	}
 	base := len(out)
 	out = append(out, r.template...)
-	row := out[base:]
-	row[0] = data[0]
-	for i := range r.copies {
-		m := &r.copies[i]
-		if data[m.fromNull]&m.fromMask != 0 {
-			row[m.toNull] |= m.toMask
-		} else {
-			binary.LittleEndian.PutUint64(row[m.toSlot:], binary.LittleEndian.Uint64(data[m.fromSlot:]))
-		}
-	}
+	out[base] = data[0]
+	copySlots(out[base:], data, r.copies)
 	for i := range r.steps {
 		s := &r.steps[i]
 		var slot uint64
@@ -173,7 +179,7 @@ func (r *remap) append(out, data []byte) ([]byte, error) {
 				out, slot = appendNull(out, base, s.target, r.layout.styleFor(src.slot(s.from)))
 			}
 		case s.kind == moveBytes:
-			slot = binary.LittleEndian.Uint64(data[s.fromSlot:])
+			slot = binary.LittleEndian.Uint64(data[s.fromSlot : int(s.fromSlot)+slotSize])
 			if s.target == shortOrRef && slot>>59 == inlineMark>>59 {
 				break
 			}
@@ -188,7 +194,8 @@ func (r *remap) append(out, data []byte) ([]byte, error) {
 				return nil, err
 			}
 		}
-		binary.LittleEndian.PutUint64(out[base+int(s.toSlot):], slot)
+		at := base + int(s.toSlot)
+		binary.LittleEndian.PutUint64(out[at:at+slotSize], slot)
 	}
 	return out, nil
 }

@@ -87,6 +87,15 @@ func (n *Node) Hashable() bool {
 // HashCode reads one value of a Hashable serializer and returns its hashCode.
 func (n *Node) HashCode(d *javaio.Decoder) int32 { return n.codec().hash(n, d) }
 
+// Hasher is HashCode for many values. It is nil unless the serializer is Hashable.
+func (n *Node) Hasher() func(*javaio.Decoder) int32 {
+	if !n.Hashable() {
+		return nil
+	}
+	hash := n.codec().hash
+	return func(d *javaio.Decoder) int32 { return hash(n, d) }
+}
+
 func mismatch(n *Node, value any) error {
 	if value == nil {
 		value = "null"

@@ -39,8 +39,9 @@ func (c *Cursor) Start(data, out []byte) {
 
 // Flush copies what was stepped over to Out, and returns Out.
 func (c *Cursor) Flush() []byte {
-	c.Out = append(c.Out, c.Since(c.copied)...)
-	c.copied = c.Offset()
+	if c.copied != c.Offset() {
+		c.Out, c.copied = append(c.Out, c.Since(c.copied)...), c.Offset()
+	}
 	return c.Out
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,11 +75,9 @@ func (s *Shape) Fits(value any) error {
 	return err
 }
 
-var numberText = regexp.MustCompile(`^[+-]?(\d{1,500}\.?\d{0,500}|\.\d{1,500})([eE][+-]?\d{1,3})?$`)
-
 // ParseNumber reads a decimal number exactly. scale is the number of digits written after its point.
 func ParseNumber(text string) (number *big.Rat, scale int, ok bool) {
-	if !numberText.MatchString(text) {
+	if !rowdata.IsNumberText(text) {
 		return nil, 0, false
 	}
 	digits, exponent, _ := strings.Cut(strings.ToLower(text), "e")
