@@ -58,6 +58,10 @@ func (r *routine) keyed(e *savepoint.Entry) error {
 		return nil
 	}
 	c := &r.value
+	if r.rewritesItem && len(e.Value) > cap(c.Out) {
+		// Growing by steps would leave several copies of a long list to the collector.
+		c.Out = make([]byte, 0, 2*len(e.Value))
+	}
 	c.Start(e.Value, c.Out[:0])
 	switch r.kind {
 	case savepoint.List:
