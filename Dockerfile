@@ -8,7 +8,7 @@ COPY internal internal
 ARG TARGETOS TARGETARCH
 ARG VERSION=dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /statemig ./cmd/statemig
+    go build -tags disable_grpc_modules -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /statemig ./cmd/statemig
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -2,8 +2,9 @@
 
 export CGO_ENABLED := 0
 
-# Go build tags for build and test; nocloud leaves out the object stores.
-TAGS ?=
+# Go build tags for build, test and dist; nocloud leaves out the object stores. The default leaves out
+# gRPC parts of Google's SDK, which statemig never calls and which would slow every start.
+TAGS ?= disable_grpc_modules
 GOLANGCI_LINT ?= golangci-lint
 FLINK ?= 1.20 2.3
 # A regular expression that picks interop test classes by name.
