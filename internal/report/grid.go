@@ -15,6 +15,7 @@ import (
 const (
 	defaultWidth = 100
 	columnGap    = 2
+	rule         = "─"
 )
 
 func (s Style) width() int {
@@ -30,6 +31,8 @@ type Column struct {
 	Right bool
 	// Least is the width down to which the column's cells may be wrapped. At 0 they never are.
 	Least int
+	// Prose wraps below Least, as far as its longest word, before any name is broken.
+	Prose bool
 	// Paint colours a cell's line.
 	Paint func(string) string
 }
@@ -78,7 +81,11 @@ func WriteGrid(out io.Writer, columns []Column, rows [][]string, style Style) er
 	}
 	var trimmed strings.Builder
 	for line := range strings.Lines(drawn.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+		// The last column needs no gap, in the rule under the titles either.
+		if line = strings.TrimRight(line, " \n"); strings.Trim(line, rule) == "" {
+			line = strings.TrimSuffix(line, strings.Repeat(rule, columnGap))
+		}
+		trimmed.WriteString(line + "\n")
 	}
 	_, err := io.WriteString(out, trimmed.String())
 	return err
@@ -89,14 +96,20 @@ func fit(columns []Column, rows [][]string, total int) []int {
 	widths, slack := make([]int, len(columns)), make([]int, len(columns))
 	for i, column := range columns {
 		widths[i] = twwidth.Width(column.Title)
+		longestWord := widths[i]
 		for _, row := range rows {
 			widths[i] = max(widths[i], twwidth.Width(row[i]))
+			for word := range strings.FieldsSeq(row[i]) {
+				longestWord = max(longestWord, twwidth.Width(word))
+			}
 		}
-		if column.Least > 0 {
-			widths[i] = min(widths[i], total)
+		if widths[i] = min(widths[i], total); column.Prose {
+			slack[i] = max(0, widths[i]-min(column.Least, longestWord))
+		} else if column.Least > 0 {
 			slack[i] = max(0, widths[i]-column.Least)
 		}
 	}
+	total += columnGap
 	for _, width := range widths {
 		total -= width + columnGap
 	}

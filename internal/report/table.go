@@ -61,7 +61,7 @@ func (r *Report) drawVerdicts(out *strings.Builder, style Style) error {
 	}
 	return WriteGrid(out, []Column{
 		{Title: "OPERATOR", Least: 10}, {Title: "STATE", Least: 24}, {Title: "KIND"}, {Title: "ARMED"},
-		{Title: "VERDICT", Paint: paint}, {Title: "ENTRIES", Right: true}, {Title: "CHANGES", Least: 18},
+		{Title: "VERDICT", Paint: paint}, {Title: "ENTRIES", Right: true}, {Title: "CHANGES", Least: 18, Prose: true},
 	}, rows, style)
 }
 
