@@ -139,7 +139,7 @@ func (l *local) create(ctx context.Context, name string) (*localWriter, error) {
 	if err != nil {
 		return nil, localError("create", path, err)
 	}
-	return &localWriter{ctx: ctx, fs: l.fs, file: &syncedBehind{File: file}, path: path}, nil
+	return &localWriter{ctx: ctx, fs: l.fs, file: &syncedBehind{File: file, uncached: true}, path: path}, nil
 }
 
 func (l *local) Publish(ctx context.Context, name string, previous Version, write func(io.Writer) error) error {

@@ -16,6 +16,8 @@ func SyncBehind(file vfs.File) vfs.File { return &syncedBehind{File: file} }
 
 type syncedBehind struct {
 	vfs.File
+	// uncached gives synced pages back, so that a file which is not read again evicts no other.
+	uncached bool
 	unsynced int64
 	// running gives the result of the sync that is under way, and is nil if none is.
 	running chan error
@@ -38,7 +40,13 @@ func (f *syncedBehind) wrote(n int64) {
 	}
 	result := make(chan error, 1)
 	f.unsynced, f.running = 0, result
-	go func() { result <- f.File.SyncData() }()
+	go func() {
+		err := f.File.SyncData()
+		if err == nil && f.uncached {
+			dropCache(f.Fd())
+		}
+		result <- err
+	}()
 }
 
 func (f *syncedBehind) wait() error {

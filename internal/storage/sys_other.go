@@ -2,4 +2,6 @@
 
 package storage
 
+func dropCache(uintptr) {}
+
 func copyFileRange(uintptr, uintptr, int64, int) int64 { return 0 }
