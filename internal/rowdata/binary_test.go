@@ -53,6 +53,7 @@ var literals = []struct{ of, text, want string }{
 	{"DATE", "DATE '1969-12-31'", "-1"}, {"DATE", "'2026-02-30'", ""}, {"TIME(3)", "TIME '00:00:01.5'", "1500"}, {"TIME(0)", "'00:00:01.5'", ""},
 	{"TIMESTAMP(9)", "TIMESTAMP '1969-12-31 23:59:59.999999999'", "{-1 999999}"}, {"TIMESTAMP(3)", "'1970-01-01 00:00:00.0001'", ""},
 	{"TIMESTAMP_LTZ(3)", "'1970-01-01T01:00:00+01:00'", "{0 0}"},
+	{"TIMESTAMP_LTZ(3)", "'1970-01-01T05:30:00.001+0530'", "{1 0}"}, {"TIMESTAMP_LTZ(3)", "'1969-12-31 22:00:00-02'", "{0 0}"},
 	{"ARRAY<INT>", "ARRAY[]", "[]"}, {"ARRAY<INT NOT NULL>", "ARRAY[1, NULL]", ""}, {"MAP<STRING, INT>", "MAP['a', 1]", "{[a] [1]}"}, {"MAP<STRING, INT>", "MAP['a']", ""},
 	{"ROW<a INT, b ROW<c STRING>>", "ROW(1, ROW('x'))", "{+I [1 {+I [x]}]}"}, {"ROW<a INT>", "ROW(1, 2)", ""},
 }

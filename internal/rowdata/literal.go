@@ -163,8 +163,14 @@ func parseDecimal(text string, scale int) (DecimalValue, error) {
 	return DecimalValue{Unscaled: exact.Num(), Scale: scale}, nil
 }
 
+// timestampLayouts take an offset as RFC 3339, Java and PostgreSQL write it.
+var timestampLayouts = []string{
+	time.DateTime, "2006-01-02T15:04:05", time.RFC3339, time.DateOnly, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
+	time.DateTime + "Z07:00", time.DateTime + "Z0700", time.DateTime + "Z07",
+}
+
 func parseTemporal(text string, t *Type) (any, error) {
-	layouts := []string{time.DateTime, "2006-01-02T15:04:05", time.RFC3339, "2006-01-02 15:04:05Z07:00", time.DateOnly}
+	layouts := timestampLayouts
 	switch t.Kind {
 	case Date:
 		layouts = []string{time.DateOnly}

@@ -116,6 +116,7 @@ func TestFaultsNameTheirCauseAndLine(t *testing.T) {
 		{"a:\n  - b: 1\n\t\tc: 2\n", "f:3: this line is indented with a tab"},
 		{"a:\n\u00a0\u00a0b: 1\n", "f:2: this line has a no-break"},
 		{"a:\n  b:\u00a01\n", "f:2: this line has a no-break"},
+		{"// exported\n{\n  \"a\": 1\n}\n", "f:1: JSON has no comments"},
 		{"```yaml\na: 1\n```\n", "f:1: this is a Markdown code fence"},
 		{"a: 1\nb: 2\na: 3\n", `f:3:1: the key "a" is given twice; the first is on line 1`},
 		{"{\"é\": 1,\n\t\"b\": 2, \"é\": 3}", `f:2:10: the key "é" is given twice`},

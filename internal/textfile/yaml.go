@@ -25,6 +25,7 @@ var (
 	jsonStart        = regexp.MustCompile(`^\s*\{\s*"`)
 	tabIndent        = regexp.MustCompile(`(?m)^[ -]*\t[ \t]*[^\s#]`)
 	oddSpace         = regexp.MustCompile(`(?m)^[ \t-]*(?:[\w.-]+:)?[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
+	slashComment     = regexp.MustCompile(`(?m)^/[/*]`)
 	codeFence        = regexp.MustCompile("(?m)^```")
 )
 
@@ -101,6 +102,9 @@ func yamlSyntaxError(text []byte, err error) error {
 	}
 	if at := codeFence.FindIndex(text); at != nil {
 		return &Error{Line: lineAt(text, at[0]), Message: "this is a Markdown code fence; remove the lines that start with ```"}
+	}
+	if at := slashComment.FindIndex(text); at != nil {
+		return &Error{Line: lineAt(text, at[0]), Message: "JSON has no comments, and those of YAML start with #; remove this one"}
 	}
 	// The parser's own words for a tab seldom mention it.
 	if at := tabIndent.FindIndex(text); at != nil {
