@@ -34,7 +34,7 @@ func workloadOf(name string, size int) (workload, bool) {
 		"elements": {shape(1, 128, 1, false), 10, size},
 		"groups":   {shape(2, size, 40*size, false), 10, 1},
 		"subtasks": {shape(size, 32_768, 500*size, false), 10, 1},
-		"inline":   {shape(size, 32_768, 5_400*size, true), 10, 1},
+		"inline":   {shape(size, 32_768, 5_700*size, true), 10, 1},
 	}[name]
 	return w, known
 }
