@@ -60,6 +60,7 @@ func TestFieldNames(t *testing.T) {
 		{"a swap is silent to Flink", twoInts, swap, off, "rejected silent-reorder@b"},
 		{"known names win: swapped already", "type: ROW<b INT, a INT>", swap, confirmed, "as-is armed"},
 		{"known names win: not swapped yet", "type: ROW<a INT, b INT>", "previous: ROW<b INT, a INT> | type: ROW<b INT, a INT>", evolve, "migrate armed bytes"},
+		{"known names win over a wrong previous", "type: ROW<a INT, b INT>", "previous: ROW<x STRING> | type: ROW<a INT, c STRING, b INT>", evolve, "migrate armed bytes"},
 		{"a drop and an add cannot be seen", twoInts, "previous: ROW<a INT, b INT> | type: ROW<a INT, c INT> | drop: [b]", evolve, "rejected armed swap-unverified"},
 		{"a drop needs arming", "type: ROW<a INT, b INT>", "type: ROW<a INT, c INT> | drop: [b]", off, "rejected silent-reorder"},
 		{"renames that cross", "type: ROW<a INT, b INT>", crossing, evolve, "rejected armed swap-unverified@b"},
@@ -114,6 +115,8 @@ func TestRowsAsMapKeys(t *testing.T) {
 			"rejected armed retraction-mismatch?@r null-layout-unknown@r"},
 		{"it is given", keyed("a INT"), keyed("a INT, d DECIMAL(30, 2)") + " | null-layout: reserved", deep, "migrate armed bytes retraction-mismatch?"},
 		{"widening needs it", keyed("d DECIMAL(10, 2)"), keyed("d DECIMAL(30, 2)") + " | widen: true", deep, "rejected armed null-layout-unknown"},
+		{"a drop in the key of a MAP field", "type: ROW<m MAP<ROW<a INT, b INT>, INT>>", "type: ROW<m MAP<ROW<a INT>, INT>> | drop: [m.b]", deep,
+			"migrate armed bytes map-key-collision?@m"},
 		{"a drop may make keys collide", keyed("a INT, b INT"), keyed("a INT") + " | drop: [b]", deep, "migrate armed bytes map-key-collision?"},
 	})
 }
