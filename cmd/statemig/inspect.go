@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"statemig/internal/arming"
 	"statemig/internal/container"
 	"statemig/internal/finding"
 	"statemig/internal/migrate"
@@ -74,9 +75,7 @@ func inspectionFindings(catalog *savepoint.Catalog, scanned *migrate.Scanned) (f
 		if op.HasChannelState() {
 			findings = append(findings, finding.ChannelState.At("", "operator %s holds in-flight records of an unaligned checkpoint", op.Label()).AsWarning())
 		}
-		if hidden := op.HiddenBy(); hidden != "" {
-			findings = append(findings, finding.UnknownSerializer.At("", "some states of operator %s cannot be listed: the end of the snapshot %s cannot be found", op.Label(), hidden).AsWarning())
-		}
+		findings = append(findings, arming.Unlisted(op)...)
 		if scanned.Skipped[op] {
 			findings = append(findings, finding.Undecoded.At("", "some entries of operator %s were not counted: they have no lengths, and only their serializer can step over them", op.Label()))
 		}

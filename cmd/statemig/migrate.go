@@ -89,14 +89,15 @@ func (m *migration) finish(counts migrate.Counts, outcome report.Outcome, format
 
 func (m *migration) refuse(counts migrate.Counts) error {
 	err := m.finish(counts, report.Refused, "%s: nothing was written.", whyRefused(m.plan, m.settings.FailOn))
-	// No change to the schema can lift these, so they are the savepoint's fault.
+	// No change to the schema can lift this, so it is the savepoint's fault.
+	unsupported := func(f finding.Finding) bool { return f.Code == finding.UnsupportedState && f.Severity == finding.Error }
 	for _, op := range m.plan.Operators {
+		findings := slices.Clone(op.Findings)
 		for _, s := range op.States {
-			for _, f := range s.Findings {
-				if f.Code == finding.UnsupportedState && slices.ContainsFunc(op.Operator.Parts, func(p *savepoint.Part) bool { return p.Format == savepoint.Changelog }) {
-					return fmt.Errorf("%s: changelog state is %w; take a canonical savepoint", m.plan.Catalog.Location, javaio.ErrUnsupported)
-				}
-			}
+			findings = append(findings, s.Findings...)
+		}
+		if op.Operator.HasChangelog() && slices.ContainsFunc(findings, unsupported) {
+			return fmt.Errorf("%s: changelog state is %w; take a canonical savepoint", m.plan.Catalog.Location, javaio.ErrUnsupported)
 		}
 	}
 	return err

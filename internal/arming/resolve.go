@@ -83,9 +83,7 @@ func (r *resolver) finishOperator(op *OperatorPlan) {
 	if stored.HasChannelState() {
 		op.Findings = append(op.Findings, finding.ChannelState.At("", "operator %s holds in-flight records of an unaligned checkpoint", stored.Label()))
 	}
-	if hidden := stored.HiddenBy(); hidden != "" {
-		op.Findings = append(op.Findings, finding.UnknownSerializer.At("", "some states of operator %s cannot be listed: the end of the snapshot %s cannot be found", stored.Label(), hidden).AsWarning())
-	}
+	op.Findings = append(op.Findings, Unlisted(stored)...)
 	for _, s := range op.States {
 		switch {
 		case op.Removed():
@@ -107,6 +105,17 @@ func (r *resolver) finishOperator(op *OperatorPlan) {
 			}
 		}
 	}
+}
+
+// Unlisted warns if the operator may have states that the catalog lacks.
+func Unlisted(op *savepoint.Operator) (warnings []finding.Finding) {
+	if hidden := op.HiddenBy(); hidden != "" {
+		warnings = append(warnings, finding.UnknownSerializer.At("", "some states of operator %s cannot be listed: the end of the snapshot %s cannot be found", op.Label(), hidden).AsWarning())
+	}
+	if op.HasChangelog() {
+		warnings = append(warnings, finding.UnsupportedState.At("", "operator %s has changelog state, so only the states that Flink had materialized are listed", op.Label()).AsWarning())
+	}
+	return warnings
 }
 
 // obstacles says why an operator's keyed or operator state streams cannot be rewritten.

@@ -129,6 +129,10 @@ func (r *resolver) resolveStates() error {
 // absentState handles an entry for a state that is not stored. It still takes its descriptor.
 func (r *resolver) absentState(pair pairing) error {
 	entry, op := pair.entry, pair.stored.operator
+	if op != nil && !entry.New && op.Operator.HasChangelog() {
+		op.Findings = append(op.Findings, finding.UnsupportedState.At("", "state %q cannot be checked: operator %s has it, if at all, only in its changelog", entry.Name, op.Operator.Label()))
+		return nil
+	}
 	if op != nil && !entry.New && (!entry.Remove || pair.outcome != moveDone && !r.alreadyRemoved(entry.Name, op.stateNames())) {
 		name := cmp.Or(entry.PreviousName, entry.Name)
 		return r.unknownName(entry.Position, fmt.Sprintf("state %s in operator %s", quote(name), op.Operator.Label()), name, op.stateNames())

@@ -74,6 +74,12 @@ func (op *Operator) HasChannelState() bool {
 	return op.anySubtask(func(s *metadata.Subtask) bool { return len(s.Inputs)+len(s.Outputs) > 0 })
 }
 
+// HasChangelog reports whether its keyed state is a log of changes. Its States are then only those
+// that Flink had materialized.
+func (op *Operator) HasChangelog() bool {
+	return slices.ContainsFunc(op.Parts, func(p *Part) bool { return p.Format == Changelog })
+}
+
 // HiddenBy is the class of the snapshot behind which some of its states cannot be listed, or "".
 func (op *Operator) HiddenBy() string {
 	for _, part := range op.Parts {
