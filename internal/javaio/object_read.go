@@ -178,6 +178,9 @@ func (r *objectReader) object() *Object {
 		return o
 	}
 	for class := o.Class; class != nil; class = class.Super {
+		if class.Flags&FlagExternalizable != 0 {
+			d.Corruptf("Java class %s is not externalizable, and its superclass %s is", o.Class.Name, class.Name)
+		}
 		if o.Data = append(o.Data, ClassData{Class: class}); len(o.Data) > maxClassHierarchy {
 			d.Unsupportedf("Java class %s has more than %d superclasses", o.Class.Name, maxClassHierarchy)
 			return o
