@@ -3,8 +3,6 @@ package pebblestate
 import (
 	"context"
 	"encoding/binary"
-	"errors"
-	"io"
 	"slices"
 
 	"statemig/internal/metadata"
@@ -128,17 +126,16 @@ func (e *engine) readEntries(ctx context.Context, t stateTable, runs []groupRun,
 func (r *entryReader) next(limit int64) (key, value []byte, err error) {
 	keySize, valueSize, n := twoVarints(r.held)
 	if r.held = r.held[n:]; n == 0 {
-		before := r.left()
-		if keySize, err = binary.ReadUvarint(r); err == nil {
-			valueSize, err = binary.ReadUvarint(r)
+		// The lengths lie in two chunks, or are damaged.
+		for r.joined = r.joined[:0]; n == 0 && len(r.joined) < 2*binary.MaxVarintLen64 && r.left() > 0; {
+			if r.joined, err = r.appendTo(r.joined, 1); err != nil {
+				return nil, nil, err
+			}
+			keySize, valueSize, n = twoVarints(r.joined)
 		}
-		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, nil, err
-		}
-		n = int(before - r.left())
 	}
 	size := int64(keySize + valueSize)
-	if err != nil || keySize > savepoint.MaxEntrySize || valueSize > savepoint.MaxEntrySize || size > limit-int64(n) {
+	if n == 0 || keySize > savepoint.MaxEntrySize || valueSize > savepoint.MaxEntrySize || size > limit-int64(n) {
 		return nil, nil, corruptf("an entry of table %x runs past the end of its key group", r.table.ID)
 	}
 	var entry []byte

@@ -89,12 +89,6 @@ func (r *tableReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (r *tableReader) ReadByte() (byte, error) {
-	var b [1]byte
-	_, err := r.Read(b[:])
-	return b[0], err
-}
-
 // appendTo takes n bytes. It grows out only as they arrive.
 func (r *tableReader) appendTo(out []byte, n int64) ([]byte, error) {
 	for n > 0 {
