@@ -80,10 +80,6 @@ func (p *parser) refuseTags(n *yaml.Node) {
 	}
 }
 
-func plainWord(word string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "_", "-")
-}
-
 func suggest(word string, choices []string) string {
 	if nearest := textfile.Nearest(word, choices); nearest != "" {
 		return fmt.Sprintf("did you mean %q?", nearest)
@@ -102,7 +98,7 @@ func (p *parser) members(n *yaml.Node, what string, required []string, optional 
 		return found
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
-		name := plainWord(pair[0].Value)
+		name := textfile.PlainWord(pair[0].Value)
 		if !slices.Contains(known, name) {
 			p.failf(pair[0], "%s has no key %q; %s", what, pair[0].Value, suggest(name, known))
 		} else if found[name] != nil {
@@ -145,8 +141,8 @@ func (p *parser) text(n *yaml.Node) string {
 
 // choice returns one of choices, or "" for a member that is left out.
 func (p *parser) choice(n *yaml.Node, what string, choices ...string) string {
-	word := plainWord(p.text(n))
-	if i := slices.IndexFunc(choices, func(c string) bool { return plainWord(c) == word }); i >= 0 {
+	word := textfile.PlainWord(p.text(n))
+	if i := slices.IndexFunc(choices, func(c string) bool { return textfile.PlainWord(c) == word }); i >= 0 {
 		return choices[i]
 	}
 	if n != nil {
@@ -234,7 +230,7 @@ func (p *parser) duration(n *yaml.Node) int64 {
 	if n == nil {
 		return 0
 	}
-	if m := durationText.FindStringSubmatch(plainWord(p.text(n))); m != nil {
+	if m := durationText.FindStringSubmatch(textfile.PlainWord(p.text(n))); m != nil {
 		count, err := strconv.ParseInt(m[1], 10, 64)
 		unit := cmp.Or(unitsOfTime[m[2]], unitsOfTime[strings.TrimSuffix(m[2], "s")]).Milliseconds()
 		if err == nil && count > 0 && unit > 0 && count < math.MaxInt64/2/unit {
@@ -299,7 +295,7 @@ func (p *parser) valuesByState(a action, n *yaml.Node) (writes []writeText) {
 		return nil
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
-		if plainWord(pair[0].Value) == "state" {
+		if textfile.PlainWord(pair[0].Value) == "state" {
 			return nil
 		}
 		writes = append(writes, writeText{action: a, at: pair[0], arguments: map[string]*yaml.Node{"state": pair[0], "value": pair[1]}})

@@ -98,13 +98,13 @@ func (p *Program) findOperator() error {
 	if p.operator, err = catalog.FindOne(reference.Value); err != nil {
 		return p.errorf(reference, "%v", err)
 	}
+	if hidden := p.operator.HiddenBy(); hidden != "" {
+		return p.unsupportedf("operator %s has states behind the serializer %s, which statemig cannot read past", p.operator.Label(), hidden)
+	}
+	if p.operator.HasChangelog() {
+		return p.unsupportedf("operator %s has changelog state; take a canonical savepoint", p.operator.Label())
+	}
 	for _, part := range p.operator.Parts {
-		if part.Header.Hidden != "" {
-			return p.unsupportedf("operator %s has states behind the serializer %s, which statemig cannot read past", p.operator.Label(), part.Header.Hidden)
-		}
-		if part.Format == savepoint.Changelog {
-			return p.unsupportedf("operator %s has changelog state; take a canonical savepoint", p.operator.Label())
-		}
 		if part.Keyed() {
 			p.keyedParts = append(p.keyedParts, part)
 		}

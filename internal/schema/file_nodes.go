@@ -55,7 +55,7 @@ func (p *parser) pairs(n *yaml.Node, what string, visit func(key, value *yaml.No
 func (p *parser) mapping(n *yaml.Node, what string, known fields) {
 	seen := map[string]bool{}
 	p.pairs(n, what, func(key, value *yaml.Node) {
-		name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key.Value)), "_", "-")
+		name := textfile.PlainWord(key.Value)
 		switch read, ok := known[name]; {
 		case !ok && textfile.IsNull(value) && n.Style == yaml.FlowStyle && strings.ContainsAny(key.Value, " <>()"):
 			p.failf(key, "a comma ends the value before %q; inside { } put a type in quotes", key.Value)

@@ -77,7 +77,7 @@ func (p *parser) serializer(n *yaml.Node) *snapshot.Node {
 }
 
 func (p *parser) kind(n *yaml.Node) savepoint.Kind {
-	kind := savepoint.Kind(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(p.text(n))), "_", "-"))
+	kind := savepoint.Kind(textfile.PlainWord(p.text(n)))
 	if !slices.Contains(savepoint.Kinds, kind) {
 		p.failf(n, "%q is not a kind of state; the kinds are %v", n.Value, savepoint.Kinds)
 	}

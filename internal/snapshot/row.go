@@ -116,9 +116,7 @@ var fieldKinds = map[rowdata.Kind]Kind{
 	rowdata.BigInt: Long, rowdata.DayTimeInterval: Long, rowdata.Variant: "Variant", rowdata.Bitmap: "Bitmap",
 }
 
-// ForType returns the serializer that Flink's table runtime uses for a SQL type.
-func ForType(t *rowdata.Type) (*Node, error) { return fieldSnapshot(t, NamelessRowVersion) }
-
+// fieldSnapshot returns the serializer that Flink's table runtime uses for a SQL type.
 func fieldSnapshot(t *rowdata.Type, rowVersion int32) (*Node, error) {
 	if kind, ok := fieldKinds[t.Kind]; ok {
 		return New(kind), nil

@@ -53,6 +53,11 @@ func InFile(file string, err error) error {
 	return err
 }
 
+// PlainWord is the one spelling of a key or keyword that may be in any letter case, with _ for -.
+func PlainWord(word string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "_", "-")
+}
+
 // Nearest returns the candidate that word is most likely a slip for, or "" if none is close.
 func Nearest(word string, candidates []string) string {
 	const longest = 256 // keeps the quadratic distance cheap
