@@ -1,11 +1,15 @@
 package statemig.interop.datastream;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,6 +82,41 @@ class MigrationTest {
         Path savepoint = Folders.copy(Written.snapshot(fixture), folder.resolve("copy"));
         Statemig.run("migrate", savepoint, "--schema", fixture.scenario.writeSchema(folder), "--evolve").expect(1);
         fixture.scenario.unchanged().verify(savepoint, Setup.heap(2));
+    }
+
+    @Test
+    void fieldsAppendedByPositionRestore() throws Exception {
+        String row = "ROW<id BIGINT NOT NULL, label STRING>";
+        String longer = "ROW<id BIGINT NOT NULL, label STRING, total DECIMAL(30, 4), note STRING>";
+        Scenario appended = Scenario.of("appended", 20, "--evolve",
+                Change.row(State.Kind.VALUE, "value", "%s", row, longer),
+                Change.row(State.Kind.LIST, "list", "List<%s>", row, longer),
+                Change.row(State.Kind.MAP, "map", "Map<String, %s>", row, longer));
+        Path savepoint = Jobs.write(appended, Setup.rocksdb(2), Jobs.Format.CANONICAL, folder.resolve("before"));
+        Path schema = appended.writeSchema(folder);
+        Files.writeString(schema, Files.readString(schema).replaceAll("previous: .*", "previous: positional"));
+        appended.verify(Route.OUT.migrate(savepoint, schema, appended.flags(), folder), Setup.heap(3));
+    }
+
+    @Test
+    void aRemovedOperatorIsNotLeftUnclaimed() throws Exception {
+        Path savepoint = Written.snapshot(Fixture.ORDERS_CANONICAL);
+        Job successor = new Job("successor", false, true, Scenarios.ORDERS.oldJob().states());
+        List<String> found = Collections.synchronizedList(new ArrayList<>());
+        Consumer<String> collect = found::add;
+        Refusal.require("Cannot map checkpoint/savepoint state", () -> Jobs.read(successor, savepoint, Setup.heap(2), collect));
+        Jobs.read(successor, without("orders", savepoint), Setup.heap(2), collect);
+        assertEquals(List.of(), found);
+    }
+
+    @Test
+    void removingAnOperatorLeavesTheOthersValues() throws Exception {
+        Scenarios.ORDERS.unchanged().verify(without("source", Written.snapshot(Fixture.ORDERS_CANONICAL)), Setup.heap(2));
+    }
+
+    private Path without(String operator, Path savepoint) throws Exception {
+        Path schema = Files.writeString(folder.resolve("schema.yaml"), "operators: [{operator: " + operator + ", remove: true}]");
+        return Route.OUT.migrate(savepoint, schema, List.of(), folder);
     }
 
     /** Flink cannot see a swap of two fields of one type. This shows that the comparison does. */
