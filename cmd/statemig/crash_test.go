@@ -16,6 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"statemig/internal/sampletest"
+	"statemig/internal/savepoint/contracttest"
 )
 
 // The Pebble container's own write paths are cut short in the same ways in package pebblestate.
@@ -142,7 +143,7 @@ func (tr *trial) powerCuts(wrap func(vfs.FS) vfs.FS) (points int, fault error) {
 			}
 		}
 	}
-	code, output := onDisk(wrap(errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	code, output := onDisk(wrap(errorfs.Wrap(contracttest.LinkingUnder(disk, &mutex), errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if changesDisk(op) {
 			cut("before a change to "+op.Path, false)
 		}

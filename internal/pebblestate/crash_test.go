@@ -178,7 +178,7 @@ func (tr *trial) powerCuts(wrap func(vfs.FS) vfs.FS, stopAtFirst bool) (points, 
 			}
 		}
 	}
-	err := tr.run(storeOn(wrap(errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	err := tr.run(storeOn(wrap(errorfs.Wrap(contracttest.LinkingUnder(disk, &mutex), errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if changes(op) {
 			cut("before a change to "+op.Path, false)
 		}
